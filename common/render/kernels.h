@@ -125,7 +125,7 @@ typedef struct Kernels {
     void (*paint_sky)(PackedColor *colors, Run run, const SkyRow *sky);
 
     // Fills a row of an image, and nothing past its end. It leaves only sky in the buffer's row,
-    // which costs far less while that is in the cache.
+    // which costs far less while that is in the cache. Either of `rgb` and `depth` may be NULL.
     void (*finish_row)(const PackedColor *colors, Row row, int width, uint8_t *rgb,
                        uint16_t *depth);
 } Kernels;
@@ -213,6 +213,30 @@ typedef struct ShadedMaterial {
     Emission emissions[2];                // the actor's, and that of its mesh
 } ShadedMaterial;
 
+// A run of a textured face that has the same light all over.
+typedef struct TexturedRun {
+    Run run;
+    Mapping mapping;
+    const Texture *texture;
+    PackedColor lit; // the material's colour in that light
+    bool repeats;
+} TexturedRun;
+
+// Takes `weight` parts in 256 of `to`. It rounds, since the errors of several would add up.
+static inline PackedColor color_blend(PackedColor from, PackedColor to, uint32_t weight)
+{
+    uint32_t red_and_blue = (from & RED_AND_BLUE) * (256 - weight) + (to & RED_AND_BLUE) * weight;
+    uint32_t green = (from & GREEN) * (256 - weight) + (to & GREEN) * weight;
+    return ((red_and_blue + 0x00800080) >> 8 & RED_AND_BLUE) | ((green + 0x8000) >> 8 & GREEN);
+}
+
+static inline PackedColor material_lit_color(const ShadedMaterial *material, float facing)
+{
+    float weight = fabsf(facing) * 256;
+    return color_blend(material->shaded, facing > 0 ? material->sunlit : material->far_side,
+                       (uint32_t)MIN(weight, 255.0f));
+}
+
 // The first step is for a run of one face. The second is for a run of one material, which is long
 // even where each face is a pixel. Both may spill over the end of the run.
 typedef struct TexturingKernels {
@@ -222,6 +246,9 @@ typedef struct TexturingKernels {
     // Unless the texture repeats, its edges carry on outward.
     void (*paint_material)(PackedColor *colors, Run run, const ShadedMaterial *material,
                            bool repeats, const Samples *samples);
+    // Both steps at once, for all such runs of a row. It does not spill.
+    void (*paint_textured_runs)(PackedColor *colors, const TexturedRun *runs, int count,
+                                const float *inverse_depths, int y);
 } TexturingKernels;
 
 extern const TexturingKernels TEXTURING_KERNELS_PORTABLE, TEXTURING_KERNELS_AVX2,

@@ -108,11 +108,10 @@ static void paint_sky(PackedColor *colors, Run run, const SkyRow *sky)
 static void finish_row(const PackedColor *colors, Row row, int width, uint8_t *rgb, uint16_t *depth)
 {
     for (int x = 0; x < width; x++) {
-        PackedColor color = colors[x];
-        *rgb++ = (uint8_t)color;
-        *rgb++ = (uint8_t)(color >> 8);
-        *rgb++ = (uint8_t)(color >> 16);
-        depth[x] = encode_depth(row.inverse_depths[x]);
+        for (int channel = 0; rgb && channel < 3; channel++)
+            rgb[3 * x + channel] = (uint8_t)(colors[x] >> 8 * channel);
+        if (depth)
+            depth[x] = encode_depth(row.inverse_depths[x]);
         row.inverse_depths[x] = 0;
         row.tags[x] = TAG_SKY;
     }
@@ -136,6 +135,11 @@ static inline Coordinate coordinate_at(const Mapping *mapping, const Gradient *a
                         (axis->per_y - from_eye * mapping->inverse_depth_per_y) * scale};
 }
 
+static inline float footprint_squared_of(Coordinate u, Coordinate v)
+{
+    return MAX(u.across * u.across + v.across * v.across, u.down * u.down + v.down * v.down);
+}
+
 static void sample_face(Samples *samples, Run run, const Mapping *mapping, const Gradient *facing,
                         bool is_shadowed, const float *inverse_depths, int y)
 {
@@ -145,20 +149,11 @@ static void sample_face(Samples *samples, Run run, const Mapping *mapping, const
         Coordinate v = coordinate_at(mapping, &mapping->v, mapping->height, column, row, depth_cm);
         samples->u[x] = u.value;
         samples->v[x] = v.value;
-        samples->footprints_squared[x] =
-            MAX(u.across * u.across + v.across * v.across, u.down * u.down + v.down * v.down);
+        samples->footprints_squared[x] = footprint_squared_of(u, v);
         float cosine = facing->at_eye +
                        (facing->first + facing->per_y * row + facing->per_x * column) * depth_cm;
         samples->facings[x] = is_shadowed ? -fabsf(cosine) : cosine;
     }
-}
-
-// Takes `weight` parts in 256 of `to`. It rounds, since the errors of several would add up.
-static inline PackedColor blend(PackedColor from, PackedColor to, uint32_t weight)
-{
-    uint32_t red_and_blue = (from & RED_AND_BLUE) * (256 - weight) + (to & RED_AND_BLUE) * weight;
-    uint32_t green = (from & GREEN) * (256 - weight) + (to & GREEN) * weight;
-    return ((red_and_blue + 0x00800080) >> 8 & RED_AND_BLUE) | ((green + 0x8000) >> 8 & GREEN);
 }
 
 // Here and below, MIN and MAX also turn NaN into their second argument.
@@ -183,33 +178,53 @@ static inline int32_t place_along(float coordinate, int32_t side, bool repeats)
 }
 
 // Bilinear filtering, in the mipmap level whose texels are nearest to a pixel in size.
-static inline PackedColor read_texture(const Texture *texture, bool repeats, const Samples *samples,
-                                       int x)
+static inline PackedColor read_texture(const Texture *texture, bool repeats, float u, float v,
+                                       float footprint_squared)
 {
-    int32_t level = mip_level_for(texture, samples->footprints_squared[x]);
+    int32_t level = mip_level_for(texture, footprint_squared);
     int32_t width = texture_side_at(texture->width, level);
-    int32_t across = place_along(samples->u[x], width, repeats);
-    int32_t down = place_along(samples->v[x], texture_side_at(texture->height, level), repeats);
+    int32_t across = place_along(u, width, repeats);
+    int32_t down = place_along(v, texture_side_at(texture->height, level), repeats);
     const PackedColor *upper =
         &texture->texels[texture->level_starts[level] + down / TEXEL_STEPS * (width + 1) +
                          across / TEXEL_STEPS];
     const PackedColor *lower = upper + width + 1;
-    return blend(blend(upper[0], upper[1], across % TEXEL_STEPS),
-                 blend(lower[0], lower[1], across % TEXEL_STEPS), down % TEXEL_STEPS);
+    return color_blend(color_blend(upper[0], upper[1], across % TEXEL_STEPS),
+                       color_blend(lower[0], lower[1], across % TEXEL_STEPS), down % TEXEL_STEPS);
+}
+
+static inline PackedColor tint_texel(PackedColor texel, PackedColor lit)
+{
+    return color_pack(color_tint(color_unpack(texel), color_unpack(lit)));
 }
 
 static void paint_material(PackedColor *colors, Run run, const ShadedMaterial *material,
                            bool repeats, const Samples *samples)
 {
     for (int x = run.left; x < run.right; x++) {
-        float facing = samples->facings[x], weight = fabsf(facing) * 256;
-        colors[x] = blend(material->shaded, facing > 0 ? material->sunlit : material->far_side,
-                          (uint32_t)MIN(weight, 255.0f));
-        if (material->texture) {
-            Color texel = color_unpack(read_texture(material->texture, repeats, samples, x));
-            colors[x] = color_pack(color_tint(texel, color_unpack(colors[x])));
+        colors[x] = material_lit_color(material, samples->facings[x]);
+        if (material->texture)
+            colors[x] = tint_texel(read_texture(material->texture, repeats, samples->u[x],
+                                                samples->v[x], samples->footprints_squared[x]),
+                                   colors[x]);
+    }
+}
+
+static void paint_textured_runs(PackedColor *colors, const TexturedRun *runs, int count,
+                                const float *inverse_depths, int y)
+{
+    for (const TexturedRun *run = runs; run < runs + count; run++) {
+        const Mapping *map = &run->mapping;
+        for (int x = run->run.left; x < run->run.right; x++) {
+            float depth_cm = 1 / inverse_depths[x], column = (float)x, row = (float)y;
+            Coordinate u = coordinate_at(map, &map->u, map->width, column, row, depth_cm);
+            Coordinate v = coordinate_at(map, &map->v, map->height, column, row, depth_cm);
+            colors[x] = tint_texel(read_texture(run->texture, run->repeats, u.value, v.value,
+                                                footprint_squared_of(u, v)),
+                                   run->lit);
         }
     }
 }
 
-const TexturingKernels TEXTURING_KERNELS_PORTABLE = {sample_face, paint_material};
+const TexturingKernels TEXTURING_KERNELS_PORTABLE = {sample_face, paint_material,
+                                                     paint_textured_runs};

@@ -156,15 +156,17 @@ SIMD_TARGET static void finish_row(const PackedColor *colors, Row row, int width
                                    uint16_t *depth)
 {
     int x = 0;
-    for (; x + LANES <= width; x += LANES, rgb += 3 * LANES) {
-        store_three_bytes(rgb, load(colors + x));
-        store_two_bytes(depth + x, encode_depths(load_floats(row.inverse_depths + x)));
+    for (; x + LANES <= width; x += LANES) {
+        if (rgb)
+            store_three_bytes(rgb + 3 * x, load(colors + x));
+        if (depth)
+            store_two_bytes(depth + x, encode_depths(load_floats(row.inverse_depths + x)));
         store(row.inverse_depths + x, all_words(0));
         store(row.tags + x, all_words(TAG_SKY));
     }
     if (x < width)
         KERNELS_PORTABLE.finish_row(colors + x, (Row){row.inverse_depths + x, row.tags + x},
-                                    width - x, rgb, depth + x);
+                                    width - x, rgb ? rgb + 3 * x : NULL, depth ? depth + x : NULL);
 }
 
 #define SIMD_KERNELS                                                                         \
@@ -188,6 +190,11 @@ SIMD_TARGET static inline Coordinates coordinates_at(const Mapping *mapping, con
                          (axis->per_y - from_eye * mapping->inverse_depth_per_y) * scale};
 }
 
+SIMD_TARGET static inline Floats footprints_squared_of(Coordinates u, Coordinates v)
+{
+    return most(u.across * u.across + v.across * v.across, u.down * u.down + v.down * v.down);
+}
+
 SIMD_TARGET static void sample_face(Samples *restrict samples, Run run,
                                     const Mapping *shared_mapping, const Gradient *shared_facing,
                                     bool is_shadowed, const float *inverse_depths, int y)
@@ -204,9 +211,7 @@ SIMD_TARGET static void sample_face(Samples *restrict samples, Run run,
             coordinates_at(&mapping, &mapping.v, mapping.height, columns, row, depth_cm);
         store(samples->u + x, (Words)u.value);
         store(samples->v + x, (Words)v.value);
-        store(samples->footprints_squared + x,
-              (Words)most(u.across * u.across + v.across * v.across,
-                          u.down * u.down + v.down * v.down));
+        store(samples->footprints_squared + x, (Words)footprints_squared_of(u, v));
         store(samples->facings + x,
               (Words)(facing.at_eye +
                       (facing.first + facing.per_y * row + facing.per_x * columns) * depth_cm) |
@@ -256,8 +261,7 @@ SIMD_TARGET static inline Words places_along(Floats coordinate, Words side, bool
     return least_word(most_word(place, all_words(0)), length - TEXEL_STEPS);
 }
 
-SIMD_TARGET static inline Channels blend_across(const PackedColor *texels, const uint32_t *indices,
-                                                Words across)
+SIMD_INLINE Channels blend_across(const PackedColor *texels, const uint32_t *indices, Words across)
 {
     Pairs pairs = load_pairs(texels, indices);
     return blend(split(pairs.first), split(pairs.second), across);
@@ -269,19 +273,45 @@ typedef struct TexelFetch {
     uint32_t upper[LANES], lower[LANES];
 } TexelFetch;
 
-SIMD_TARGET static inline void plan_texel_fetch(TexelFetch *reading, const Texture *texture,
-                                                bool repeats, const Samples *samples, int x)
+SIMD_INLINE void set_texel_fetch(TexelFetch *fetch, Words level_starts, Words row_stride,
+                                 Words across, Words down)
 {
-    Words levels = mip_levels_for(texture, load_floats(samples->footprints_squared + x));
+    Words upper = level_starts + short_product(down >> TEXEL_STEP_BITS, row_stride) +
+                  (across >> TEXEL_STEP_BITS);
+    fetch->across = across;
+    fetch->down = down;
+    store(fetch->upper, upper);
+    store(fetch->lower, upper + row_stride);
+}
+
+SIMD_INLINE void plan_texel_fetch(TexelFetch *fetch, const Texture *texture, bool repeats, Floats u,
+                                  Floats v, Floats footprint_squared)
+{
+    Words levels = mip_levels_for(texture, footprint_squared);
     Words width = sides_at(texture->width, levels), height = sides_at(texture->height, levels);
-    Words across = places_along(load_floats(samples->u + x), width, repeats);
-    Words down = places_along(load_floats(samples->v + x), height, repeats);
-    Words upper = look_up(texture->level_starts, levels) +
-                  short_product(down >> TEXEL_STEP_BITS, width + 1) + (across >> TEXEL_STEP_BITS);
-    reading->across = across;
-    reading->down = down;
-    store(reading->upper, upper);
-    store(reading->lower, upper + width + 1);
+    set_texel_fetch(fetch, look_up(texture->level_starts, levels), width + 1,
+                    places_along(u, width, repeats), places_along(v, height, repeats));
+}
+
+// The same for a repeating square whose side is a power of two, where a place wraps by a mask.
+SIMD_INLINE void plan_wrapping_fetch(TexelFetch *fetch, const Texture *texture, Floats u, Floats v,
+                                     Floats footprint_squared)
+{
+    Words levels = mip_levels_for(texture, footprint_squared);
+    int32_t length = texture->width * TEXEL_STEPS;
+    Words mask = (length - 1) >> levels;
+    Words across = truncated((u - floor_of(u)) * (float)length) >> levels;
+    Words down = truncated((v - floor_of(v)) * (float)length) >> levels;
+    set_texel_fetch(fetch, look_up(texture->level_starts, levels), (texture->width >> levels) + 1,
+                    (across - TEXEL_STEPS / 2) & mask, (down - TEXEL_STEPS / 2) & mask);
+}
+
+SIMD_INLINE Words fetch_lit_texels(const PackedColor *texels, const TexelFetch *fetch, Channels lit)
+{
+    Channels texel = blend(blend_across(texels, fetch->upper, fetch->across),
+                           blend_across(texels, fetch->lower, fetch->across), fetch->down);
+    return (Words)(texel.red_and_blue * (lit.red_and_blue + 1) >> 8 |
+                   (texel.green * (lit.green + 1) & 0xff00));
 }
 
 SIMD_TARGET static inline Channels light_material(const ShadedMaterial *material, Floats facing)
@@ -300,7 +330,8 @@ SIMD_TARGET static void paint_material(PackedColor *restrict colors, Run run,
     TexelFetch readings[IMAGE_SIDE_MAX / LANES], *reading = readings;
     const Texture *texture = material->texture;
     for (int x = run.left; texture && x < run.right; x += LANES)
-        plan_texel_fetch(reading++, texture, repeats, samples, x);
+        plan_texel_fetch(reading++, texture, repeats, load_floats(samples->u + x),
+                         load_floats(samples->v + x), load_floats(samples->footprints_squared + x));
     reading = readings;
     Words lit_facing = (Words)all(samples->facings[run.left]);
     Channels lit = light_material(material, (Floats)lit_facing);
@@ -311,19 +342,79 @@ SIMD_TARGET static void paint_material(PackedColor *restrict colors, Run run,
             lit_facing = facing;
             lit = light_material(material, (Floats)facing);
         }
-        Channels color = lit;
-        if (texture) {
-            Channels texel = blend(blend_across(texture->texels, reading->upper, reading->across),
-                                   blend_across(texture->texels, reading->lower, reading->across),
-                                   reading->down);
-            color = (Channels){texel.red_and_blue * (lit.red_and_blue + 1) >> 8,
-                               texel.green * (lit.green + 1) >> 8};
-        }
-        store(colors + x, (Words)(color.red_and_blue | color.green << 8));
+        store(colors + x, texture ? fetch_lit_texels(texture->texels, reading, lit)
+                                  : (Words)(lit.red_and_blue | lit.green << 8));
     }
 }
 
-#define SIMD_TEXTURING_KERNELS      \
-    {                               \
-        sample_face, paint_material \
+// One vector of a TexturedRun.
+typedef struct PlannedVector {
+    TexelFetch fetch;
+    const PackedColor *texels;
+    PackedColor lit;
+    int x, count; // of the pixels from there to the end of the run
+} PlannedVector;
+
+#define PLANNED_VECTORS_MAX 32
+
+SIMD_TARGET static void paint_planned(PackedColor *restrict colors, const PlannedVector *planned,
+                                      const PlannedVector *end)
+{
+    for (; planned < end; planned++)
+        store_where(
+            is_within(lane_numbers(), 0, planned->count), colors + planned->x,
+            fetch_lit_texels(planned->texels, &planned->fetch, split(all_words(planned->lit))));
+}
+
+SIMD_INLINE void plan_textured_run(PlannedVector *restrict planned, const TexturedRun *run,
+                                   Run part, bool wraps_by_mask, const float *inverse_depths, int y)
+{
+    const Mapping *map = &run->mapping;
+    const Texture *texture = run->texture;
+    Floats columns = columns_from(part.left);
+    for (int x = part.left; x < part.right; x += LANES, columns += LANES, planned++) {
+        Floats depth_cm = 1 / load_floats(inverse_depths + x);
+        Coordinates u = coordinates_at(map, &map->u, map->width, columns, (float)y, depth_cm);
+        Coordinates v = coordinates_at(map, &map->v, wraps_by_mask ? map->width : map->height,
+                                       columns, (float)y, depth_cm);
+        Floats footprint_squared = footprints_squared_of(u, v);
+        if (wraps_by_mask)
+            plan_wrapping_fetch(&planned->fetch, texture, u.value, v.value, footprint_squared);
+        else
+            plan_texel_fetch(&planned->fetch, texture, run->repeats, u.value, v.value,
+                             footprint_squared);
+        planned->texels = texture->texels;
+        planned->lit = run->lit;
+        planned->x = x;
+        planned->count = part.right - x;
+    }
+}
+
+// The texels of many runs are fetched in one loop, so that their cache misses overlap.
+SIMD_TARGET static void paint_textured_runs(PackedColor *colors, const TexturedRun *runs, int count,
+                                            const float *inverse_depths, int y)
+{
+    PlannedVector planned[2 * PLANNED_VECTORS_MAX], *end = planned;
+    for (const TexturedRun *run = runs; run < runs + count; run++) {
+        int32_t side = run->texture->width;
+        bool wraps_by_mask = run->repeats && side == run->texture->height && !(side & (side - 1));
+        for (Run part = {0, run->run.left}; part.right < run->run.right;) {
+            part = (Run){part.right, MIN(part.right + PLANNED_VECTORS_MAX * LANES, run->run.right)};
+            if (wraps_by_mask)
+                plan_textured_run(end, run, part, true, inverse_depths, y);
+            else
+                plan_textured_run(end, run, part, false, inverse_depths, y);
+            end += howmany((unsigned)(part.right - part.left), LANES);
+            if (end > planned + PLANNED_VECTORS_MAX) {
+                paint_planned(colors, planned, end);
+                end = planned;
+            }
+        }
+    }
+    paint_planned(colors, planned, end);
+}
+
+#define SIMD_TEXTURING_KERNELS                           \
+    {                                                    \
+        sample_face, paint_material, paint_textured_runs \
     }

@@ -9,21 +9,30 @@ typedef struct PixelSpan {
     bool repeats;
 } PixelSpan;
 
-static const FaceShading *find_shading(VisibilityBuffer *vis_buffer, uint32_t face_index)
+static void shade_face(VisibilityBuffer *vis_buffer, uint32_t face_index, FaceShading *shading)
+{
+    const Face *face = &vis_buffer->faces.items[face_index];
+    const ActorView *seen = &vis_buffer->actor_views.items[face->owner];
+    shading_face(seen, vis_buffer->materials.items + seen->first_material, face, shading);
+}
+
+static inline const FaceShading *find_shading(VisibilityBuffer *vis_buffer, uint32_t face_index)
 {
     ResolveScratch *scratch = &vis_buffer->scratch;
     uint32_t slot = face_index % SHADING_CACHE_SLOTS;
     if (scratch->slot_faces[slot] != face_index) {
         scratch->slot_faces[slot] = face_index;
-        const Face *face = &vis_buffer->faces.items[face_index];
-        const ActorView *seen = &vis_buffer->actor_views.items[face->owner];
-        shading_face(seen, vis_buffer->materials.items + seen->first_material, face,
-                     &scratch->slot_shadings[slot]);
+        shade_face(vis_buffer, face_index, &scratch->slot_shadings[slot]);
     }
     return &scratch->slot_shadings[slot];
 }
 
-static void flush_span(VisibilityBuffer *vis_buffer, PixelSpan *span)
+static bool has_few_faces(const VisibilityBuffer *vis_buffer)
+{
+    return vis_buffer->faces.count <= SHADING_CACHE_SLOTS;
+}
+
+static inline void flush_span(VisibilityBuffer *vis_buffer, PixelSpan *span)
 {
     if (span->material)
         vis_buffer->texturing->paint_material(vis_buffer->scratch.colors, span->run, span->material,
@@ -47,7 +56,7 @@ static int find_runs(VisibilityBuffer *vis_buffer, const Tag *tags)
 {
     ResolveScratch *scratch = &vis_buffer->scratch;
     int count = vis_buffer->kernels->find_runs(tags, vis_buffer->view.width, scratch->run_ends);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && !has_few_faces(vis_buffer); i++) {
         uint32_t face_index = tags[scratch->run_ends[i] - 1] / 2;
         if (face_index == 0)
             continue;
@@ -60,6 +69,14 @@ static int find_runs(VisibilityBuffer *vis_buffer, const Tag *tags)
         }
     }
     return count;
+}
+
+static void flush_textured_runs(VisibilityBuffer *vis_buffer, Row row, int y)
+{
+    ResolveScratch *scratch = &vis_buffer->scratch;
+    vis_buffer->texturing->paint_textured_runs(scratch->colors, scratch->textured_runs,
+                                               scratch->textured_count, row.inverse_depths, y);
+    scratch->textured_count = 0;
 }
 
 static void paint_run(VisibilityBuffer *vis_buffer, PixelSpan *span, Run run,
@@ -75,6 +92,15 @@ static void paint_run(VisibilityBuffer *vis_buffer, PixelSpan *span, Run run,
                                                 row.inverse_depths, y);
         else
             kernels->paint_plain(scratch->normals, run, shading->normal);
+    }
+    if (shading->kind == MATERIAL_TEXTURED) {
+        flush_span(vis_buffer, span);
+        scratch->textured_runs[scratch->textured_count++] =
+            (TexturedRun){run, shading->mapping, shading->material->texture,
+                          shading->colors[is_shadowed], shading->repeats};
+        if (scratch->textured_count == TEXTURED_RUNS_MAX)
+            flush_textured_runs(vis_buffer, row, y);
+        return;
     }
     if (shading->kind == MATERIAL_SAMPLED) {
         bool is_unlit = vis_buffer->light_model == LIGHT_PLANAR_SHADOWS && is_shadowed;
@@ -151,7 +177,7 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
     const View *view = &vis_buffer->view;
     ResolveScratch *scratch = &vis_buffer->scratch;
     Row row = visibility_row(&vis_buffer->buffer, y);
-    SkyRow sky_row = shading_sky_row(view, &vis_buffer->ray_lengths, sky, y);
+    SkyRow sky_row = {0}; // until it is needed
     PixelSpan span = {0};
     Run run = {0, 0};
     bool has_tints = false, has_emission = false;
@@ -161,6 +187,8 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
         Tag tag = row.tags[run.left];
         if (tag == TAG_SKY) {
             flush_span(vis_buffer, &span);
+            if (!sky_row.lengths)
+                sky_row = shading_sky_row(view, &vis_buffer->ray_lengths, sky, y);
             if (view->axes.right.z == 0)
                 vis_buffer->kernels->paint_sky(scratch->colors, run, &sky_row);
             else
@@ -174,6 +202,7 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
         paint_run(vis_buffer, &span, run, shading, row, y);
     }
     flush_span(vis_buffer, &span);
+    flush_textured_runs(vis_buffer, row, y);
 
     if (has_tints)
         revisit_runs(vis_buffer, count, row, y, tint_run);
@@ -191,14 +220,18 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
 void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image)
 {
     ResolveScratch *scratch = &vis_buffer->scratch;
-    memset(scratch->slot_faces, TAG_SKY, sizeof scratch->slot_faces);
+    memset(scratch->slot_faces, TAG_SKY,
+           MIN(vis_buffer->faces.count, SHADING_CACHE_SLOTS) * sizeof *scratch->slot_faces);
     for (int y = 0; y < image->height; y++) {
         size_t start = (size_t)y * (size_t)image->width;
-        if (image->rgb)
+        if (image->rgb) {
+            // A batch's images are far larger than the cache.
+            for (int byte = 0; byte < 3 * image->width; byte += CACHE_LINE_BYTES)
+                __builtin_prefetch(image->rgb + 3 * start + byte, 1);
             paint_row(vis_buffer, sky, y);
-        vis_buffer->kernels->finish_row(
-            scratch->colors, visibility_row(&vis_buffer->buffer, y), image->width,
-            image->rgb ? image->rgb + 3 * start : scratch->unwanted_rgb,
-            image->depth ? image->depth + start : scratch->unwanted_depth);
+        }
+        vis_buffer->kernels->finish_row(scratch->colors, visibility_row(&vis_buffer->buffer, y),
+                                        image->width, image->rgb ? image->rgb + 3 * start : NULL,
+                                        image->depth ? image->depth + start : NULL);
     }
 }

@@ -344,10 +344,18 @@ void shading_face(const ActorView *seen, const ShadedMaterial *materials, const 
     DepthPlane depth = depth_plane(&seen->in_mesh, &plane);
     shading->mapping.inverse_depth_per_x = (float)depth.per_x;
     shading->mapping.inverse_depth_per_y = (float)depth.per_y;
-    if (texture)
-        map_by_sides(&shading->mapping, &seen->in_mesh, actor, normal, texture);
-    else
+    if (!texture) {
         map_checker(&shading->mapping, &seen->in_actor, actor, normal);
+        return;
+    }
+    map_by_sides(&shading->mapping, &seen->in_mesh, actor, normal, texture);
+    if (!actor->mesh->surfaces) {
+        float facing = shading->facing.at_eye;
+        shading->kind = MATERIAL_TEXTURED;
+        shading->colors[0] = material_lit_color(material, facing);
+        if (seen->light_model == LIGHT_SUN)
+            shading->colors[1] = material_lit_color(material, -fabsf(facing));
+    }
 }
 
 // The rows below the middle mirror those above it.

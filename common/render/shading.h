@@ -156,7 +156,8 @@ typedef struct ActorView {
 typedef enum MaterialKind {
     MATERIAL_PLAIN,
     MATERIAL_CHECKER,
-    MATERIAL_SAMPLED, // textured or smooth
+    MATERIAL_TEXTURED, // a flat face of a mesh with no surfaces, whose runs are mostly long
+    MATERIAL_SAMPLED,  // any other that is textured or smooth
 } MaterialKind;
 
 // All that it takes to paint a face.

@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+// For a function that is too long for the compiler to inline by itself. A call spills every vector.
+#define SIMD_INLINE SIMD_TARGET __attribute__((always_inline)) static inline
+
 typedef struct Pairs {
     Words first, second;
 } Pairs;
@@ -47,7 +50,7 @@ SIMD_TARGET static inline Words choose(Mask mask, Words chosen, Words otherwise)
 SIMD_TARGET static inline void store_where(Mask mask, void *memory, Words values);
 SIMD_TARGET static inline Words look_up(const int32_t table[16], Words indices);
 // The word at each index, and the one after it.
-SIMD_TARGET static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES]);
+SIMD_INLINE Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES]);
 // Two vectors, with a word from each in turn.
 SIMD_TARGET static inline void store_interleaved(float *memory, Words even, Words odd);
 // The lowest bytes of each word, with no gaps.

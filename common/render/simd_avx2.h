@@ -143,7 +143,7 @@ SIMD_TARGET static inline Floats load_four_pairs(const uint32_t *words, const ui
     return _mm256_set_m128(high, low);
 }
 
-SIMD_TARGET static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES])
+SIMD_INLINE Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES])
 {
     Floats some = load_four_pairs(words, indices), others = load_four_pairs(words, indices + 2);
     return (Pairs){(Words)_mm256_shuffle_ps(some, others, _MM_SHUFFLE(2, 0, 2, 0)),

@@ -139,13 +139,13 @@ SIMD_TARGET static inline __m256i load_four_pairs(const uint32_t *words, const u
                               _mm256_blend_epi32(pairs[2], pairs[3], 0xc0), 0xf0);
 }
 
-SIMD_TARGET static inline __m512i load_eight_pairs(const uint32_t *words, const uint32_t *indices)
+SIMD_INLINE __m512i load_eight_pairs(const uint32_t *words, const uint32_t *indices)
 {
     return _mm512_inserti64x4(_mm512_castsi256_si512(load_four_pairs(words, indices)),
                               load_four_pairs(words, indices + 4), 1);
 }
 
-SIMD_TARGET static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES])
+SIMD_INLINE Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES])
 {
     __m512i low = load_eight_pairs(words, indices), high = load_eight_pairs(words, indices + 8);
     return (Pairs){(Words)_mm512_permutex2var_epi32(low, (__m512i)(lane_numbers() * 2), high),

@@ -25,6 +25,8 @@ typedef struct DrawItem {
 // shading is in a direct-mapped cache.
 #define SHADING_CACHE_SLOTS 1024
 
+#define TEXTURED_RUNS_MAX 64
+
 typedef struct ResolveScratch {
     uint32_t slot_faces[SHADING_CACHE_SLOTS];
     FaceShading slot_shadings[SHADING_CACHE_SLOTS];
@@ -32,8 +34,8 @@ typedef struct ResolveScratch {
     Samples samples;
     PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING], emission[IMAGE_SIDE_MAX + ROW_PADDING];
     PackedNormal normals[IMAGE_SIDE_MAX + ROW_PADDING];
-    uint8_t unwanted_rgb[3 * IMAGE_SIDE_MAX];
-    uint16_t unwanted_depth[IMAGE_SIDE_MAX];
+    int textured_count;
+    TexturedRun textured_runs[TEXTURED_RUNS_MAX];
 } ResolveScratch;
 
 typedef struct VisibilityBuffer {

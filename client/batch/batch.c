@@ -1,10 +1,10 @@
 // Steps many lockstep seats at once.
+#include "client/batch/batch.h"
+
 #include <math.h>
 
-#include "client/batch/match_bots.h"
-#include "client/bot/bot_expert.h"
+#include "client/batch/history.h"
 #include "client/dataset/split/split.h"
-#include "client/lib/client.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
 
@@ -12,33 +12,6 @@
 
 static_assert(BUTTONS_MAX == SIMTRACE_BUTTONS_MAX, "the header has the model's limit");
 static_assert(ID_SIZE <= sizeof((SimtraceSlot){0}.episode_id), "an episode's id must fit");
-
-// The user data of a seat and of its match's bots, until they leave the slot.
-typedef struct Slot {
-    Expert *expert; // once it has been asked
-    MatchBots bots;
-    double reward;       // since the previous result
-    int32_t frame;       // of the newest state
-    double total_reward; // at that frame
-    bool was_shown;      // a result has been given for its episode, so it may act
-    bool is_closed;      // the seat is kept only to be drawn
-    Bytes events;        // those of the latest result, as terminated JSON; or empty
-} Slot;
-
-struct SimtraceBatch {
-    SimtraceClient *client;
-    SimtracePainter *painter;
-    SimtraceBatchOptions options;
-    Slot *slots;
-    SimtraceSeat **seats;       // by slot; NULL while it is empty
-    SimtraceSeat *layout_query; // until it is answered
-    Closed layout_answer;
-    int found_match_size;
-    bool has_bots;
-    SimtraceSeat *button_query; // until its world is known
-    ButtonSet found_buttons;
-    ObservationSet found_observations;
-};
 
 SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
                                    const SimtraceBatchOptions *options, SimtraceError *error)
@@ -64,8 +37,11 @@ SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
     return memory_copy(&batch, sizeof batch);
 }
 
-static void dismiss_bots(Slot *slot)
+static void free_slot(SimtraceBatch *batch, Slot *slot)
 {
+    replay_stop(batch, slot);
+    step_log_free(&slot->log);
+    array_free(&slot->events);
     match_bots_leave(&slot->bots);
     if (slot->expert)
         expert_destroy(slot->expert);
@@ -76,28 +52,26 @@ void simtrace_batch_close(SimtraceBatch *batch)
     if (!batch)
         return;
     for (int slot = 0; slot < batch->options.slots; slot++)
-        dismiss_bots(&batch->slots[slot]);
+        free_slot(batch, &batch->slots[slot]);
     map_free(&batch->client->open_seats); // so that none is waited for
     simtrace_close(batch->client);
     simtrace_painter_destroy(batch->painter);
-    for (int slot = 0; slot < batch->options.slots; slot++)
-        array_free(&batch->slots[slot].events);
+    array_free(&batch->dropped_states);
     free(batch->slots);
     free((void *)batch->seats);
     free(batch);
 }
 
-static void clear_slot(SimtraceBatch *batch, int slot)
+void batch_clear_slot(SimtraceBatch *batch, int slot)
 {
     SimtraceSeat *seat = batch->seats[slot];
-    dismiss_bots(&batch->slots[slot]);
+    free_slot(batch, &batch->slots[slot]);
     if (batch->slots[slot].is_closed) {
         client_seat_destroy(seat);
     } else if (seat) {
         seat->user_data = NULL;
         simtrace_abort(seat);
     }
-    array_free(&batch->slots[slot].events);
     batch->slots[slot] = (Slot){0};
     batch->seats[slot] = NULL;
 }
@@ -114,34 +88,39 @@ static void end_button_query(SimtraceBatch *batch)
     batch->button_query = NULL;
 }
 
-bool simtrace_batch_join(SimtraceBatch *batch, int slot, const SimtraceJoinOptions *options,
-                         SimtraceError *error)
+bool batch_join(SimtraceBatch *batch, int slot, const SimtraceJoinOptions *options, bool with_bots,
+                const BranchPoint *repeats, SimtraceError *error)
 {
+    if (with_bots && (!options || !options->match || !options->match[0] ||
+                      options->match_size < 1 || options->match_size > WORLD_PAWNS_MAX))
+        return client_error_to_public(
+            &(Error){ERROR_INPUT, "bots need a match with a name and a size of 1 to 16"}, error);
     if (slot < 0 || slot >= batch->options.slots)
         return client_error_to_public(&(Error){ERROR_INPUT, "the batch has no such slot"}, error);
-    clear_slot(batch, slot);
+    batch_clear_slot(batch, slot);
     SimtraceJoinOptions own = options ? *options : (SimtraceJoinOptions){0};
     own.pace = SIMTRACE_PACE_LOCKSTEP;
     own.user_data = &batch->slots[slot];
-    batch->seats[slot] = simtrace_join(batch->client, &own, error);
-    return batch->seats[slot] != NULL;
+    batch->seats[slot] = client_join(batch->client, &own, repeats, error);
+    if (!batch->seats[slot] || !with_bots)
+        return batch->seats[slot] != NULL;
+    if (!own.scenario || !own.scenario[0])
+        own.scenario = simtrace_server_scenario(batch->client);
+    batch->has_bots = true;
+    return match_bots_join(&batch->slots[slot].bots, batch->client, &own,
+                           repeats ? repeats + 1 : NULL, error);
+}
+
+bool simtrace_batch_join(SimtraceBatch *batch, int slot, const SimtraceJoinOptions *options,
+                         SimtraceError *error)
+{
+    return batch_join(batch, slot, options, false, NULL, error);
 }
 
 bool simtrace_batch_join_with_bots(SimtraceBatch *batch, int slot,
                                    const SimtraceJoinOptions *options, SimtraceError *error)
 {
-    if (!options || !options->match || !options->match[0] || options->match_size < 1 ||
-        options->match_size > WORLD_PAWNS_MAX)
-        return client_error_to_public(
-            &(Error){ERROR_INPUT, "bots need a match with a name and a size of 1 to 16"}, error);
-    if (!simtrace_batch_join(batch, slot, options, error))
-        return false;
-    SimtraceJoinOptions own = *options;
-    own.user_data = &batch->slots[slot];
-    if (!own.scenario || !own.scenario[0])
-        own.scenario = simtrace_server_scenario(batch->client);
-    batch->has_bots = true;
-    return match_bots_join(&batch->slots[slot].bots, batch->client, &own, error);
+    return batch_join(batch, slot, options, true, NULL, error);
 }
 
 // Waiting
@@ -184,6 +163,8 @@ static bool handle_bot_event(Slot *slot, const SimtraceEvent *event, SimtraceErr
 static bool handle_event(SimtraceBatch *batch, const SimtraceEvent *event, SimtraceError *error)
 {
     Slot *slot = event->seat->user_data;
+    if (slot && event->type == SIMTRACE_EVENT_CLOSED)
+        slot->is_unrestored |= client_seat_is_restoring(event->seat);
     if (slot && event->seat != batch->seats[slot - batch->slots])
         return handle_bot_event(slot, event, error);
     if (slot && event->type == SIMTRACE_EVENT_STATE)
@@ -208,7 +189,7 @@ static bool handle_event(SimtraceBatch *batch, const SimtraceEvent *event, Simtr
            report_lost_episode(event->seat, error);
 }
 
-static bool has_answered(const SimtraceBatch *batch, int slot)
+bool batch_has_answered(const SimtraceBatch *batch, int slot)
 {
     const SimtraceSeat *seat = batch->seats[slot];
     if (seat->state.last)
@@ -223,7 +204,7 @@ static bool have_all_answered(const SimtraceBatch *batch)
 {
     // The last is usually the last to answer.
     for (int slot = batch->options.slots - 1; slot >= 0; slot--)
-        if (!has_answered(batch, slot))
+        if (!batch_has_answered(batch, slot))
             return false;
     return true;
 }
@@ -233,12 +214,18 @@ static bool are_all_saved(const SimtraceBatch *batch)
     return batch->client->open_seats.count == 0;
 }
 
-static SimtraceProgress wait_until(SimtraceBatch *batch, bool (*is_done)(const SimtraceBatch *),
-                                   SimtraceError *error)
+SimtraceProgress batch_wait_until(SimtraceBatch *batch, bool (*is_done)(const SimtraceBatch *),
+                                  SimtraceError *error)
 {
     int64_t deadline_ns = clock_now_ns() + WAIT_MS * NS_PER_MS;
+    if (batch->dropped_states.count > 0)
+        batch_send_dropped_states(batch);
     for (;;) {
         bool is_idle = batch->client->events.count == 0;
+        for (int slot = 0; is_idle && batch->replay_count > 0 && slot < batch->options.slots;
+             slot++)
+            if (batch->slots[slot].replay && !replay_advance(batch, slot, error))
+                return SIMTRACE_FAILED;
         for (int slot = 0; is_idle && batch->has_bots && slot < batch->options.slots; slot++)
             match_bots_act(&batch->slots[slot].bots, batch->seats[slot]);
         if (is_idle && is_done(batch))
@@ -267,8 +254,8 @@ SimtraceProgress simtrace_batch_leave(SimtraceBatch *batch, SimtraceError *error
 {
     end_button_query(batch);
     for (int slot = 0; slot < batch->options.slots; slot++)
-        clear_slot(batch, slot);
-    return wait_until(batch, are_all_saved, error);
+        batch_clear_slot(batch, slot);
+    return batch_wait_until(batch, are_all_saved, error);
 }
 
 // Stepping
@@ -281,7 +268,7 @@ static bool check_step(const SimtraceBatch *batch, const double *actions, int bu
     for (int slot = 0; slot < batch->options.slots; slot++) {
         if (!batch->seats[slot])
             return error_input(error, "no episode is running. Start one first");
-        if (actions && batch->slots[slot].was_shown && !has_answered(batch, slot))
+        if (actions && batch->slots[slot].was_shown && !batch_has_answered(batch, slot))
             return error_input(error, "the previous step is unfinished. Wait for it first");
     }
     int width = ACTION_STANDARD_NUMBERS + button_count;
@@ -308,22 +295,38 @@ static float clamp_axis(double value, double limit)
     return (float)MAX(MIN(value, limit), -limit);
 }
 
+bool batch_play(const SimtraceBatch *batch, int slot, LoggedStep step, SimtraceError *error)
+{
+    SimtraceSeat *seat = batch->seats[slot];
+    if (seat->ended || seat->state.last)
+        return true;
+    SimtraceAction action = {
+        step.axes[0],           step.axes[1], step.axes[2], step.axes[3], step.flags & STEP_JUMPS,
+        step.flags & STEP_FIRES};
+    for (int i = 0; i < batch->options.frame_skip; i++) {
+        if (!simtrace_act_with_buttons(seat, &action, step.buttons, error))
+            return false;
+        action.jump = action.fire = false;
+    }
+    Slot *own = &batch->slots[slot];
+    if (own->has_expert_query)
+        step.flags |= STEP_FOLLOWS_EXPERT_QUERY;
+    own->has_expert_query = false;
+    array_push(&own->log.recent, step);
+    return true;
+}
+
 static bool act(const SimtraceBatch *batch, int slot, const double *numbers, int button_count,
                 SimtraceError *error)
 {
     double limit = MIN(batch->options.look_limit, ACTION_LOOK_MAX);
-    SimtraceAction action = {
-        clamp_axis(numbers[0], 1),     clamp_axis(numbers[1], 1), clamp_axis(numbers[2], limit),
-        clamp_axis(numbers[3], limit), numbers[4] > 0.5,          numbers[5] > 0.5};
-    uint32_t buttons = 0;
+    LoggedStep step = {{clamp_axis(numbers[0], 1), clamp_axis(numbers[1], 1),
+                        clamp_axis(numbers[2], limit), clamp_axis(numbers[3], limit)},
+                       .flags = (numbers[4] > 0.5 ? STEP_JUMPS : 0) |
+                                (numbers[5] > 0.5 ? STEP_FIRES : 0)};
     for (int i = 0; i < button_count; i++)
-        buttons |= (uint32_t)(numbers[ACTION_STANDARD_NUMBERS + i] > 0.5) << i;
-    for (int i = 0; batch->slots[slot].was_shown && i < batch->options.frame_skip; i++) {
-        if (!simtrace_act_with_buttons(batch->seats[slot], &action, buttons, error))
-            return false;
-        action.jump = action.fire = false;
-    }
-    return true;
+        step.buttons |= (uint16_t)((numbers[ACTION_STANDARD_NUMBERS + i] > 0.5) << i);
+    return !batch->slots[slot].was_shown || batch_play(batch, slot, step, error);
 }
 
 static void take_events(const SimtraceSeat *seat, Slot *slot)
@@ -383,7 +386,7 @@ SimtraceProgress simtrace_batch_step_with_buttons(SimtraceBatch *batch, const do
                  button_count, error))
             return SIMTRACE_FAILED;
 
-    SimtraceProgress progress = wait_until(batch, have_all_answered, error);
+    SimtraceProgress progress = batch_wait_until(batch, have_all_answered, error);
     if (progress != SIMTRACE_DONE || !results)
         return progress;
     for (int slot = 0; slot < count; slot++) {
@@ -457,6 +460,18 @@ static void write_action(const SimtraceBatch *batch, BotInput input, int button_
         numbers[ACTION_STANDARD_NUMBERS + i] = (float)(input.buttons >> i & 1);
 }
 
+BotInput batch_ask_expert(const SimtraceBatch *batch, int slot)
+{
+    const SimtraceSeat *seat = batch->seats[slot];
+    if (!seat->has_state || seat->state.last || seat->ended)
+        return (BotInput){0};
+    Slot *own = &batch->slots[slot];
+    if (!own->expert)
+        own->expert = expert_create(batch->options.frame_skip);
+    own->has_expert_query = true;
+    return expert_decide(own->expert, seat, &seat->state, &(ActionNoise){0});
+}
+
 bool simtrace_batch_expert_actions(SimtraceBatch *batch, float *actions, int button_count,
                                    SimtraceError *error)
 {
@@ -464,15 +479,7 @@ bool simtrace_batch_expert_actions(SimtraceBatch *batch, float *actions, int but
     if (!check_step(batch, NULL, button_count, &problem))
         return client_error_to_public(&problem, error);
     for (int n = 0; n < batch->options.slots; n++) {
-        Slot *slot = &batch->slots[n];
-        const SimtraceSeat *seat = batch->seats[n];
-        BotInput input = {0};
-        if (seat->has_state && !seat->state.last && !seat->ended) {
-            if (!slot->expert)
-                slot->expert = expert_create(batch->options.frame_skip);
-            input = expert_decide(slot->expert, seat, &seat->state, &(ActionNoise){0});
-        }
-        write_action(batch, input, button_count, actions);
+        write_action(batch, batch_ask_expert(batch, n), button_count, actions);
         actions += ACTION_STANDARD_NUMBERS + button_count;
     }
     return true;
@@ -481,6 +488,11 @@ bool simtrace_batch_expert_actions(SimtraceBatch *batch, float *actions, int but
 int simtrace_batch_found_match_size(const SimtraceBatch *batch)
 {
     return MAX(batch->found_match_size, 1);
+}
+
+const char *simtrace_batch_found_scenario(const SimtraceBatch *batch)
+{
+    return batch->found_scenario;
 }
 
 static bool has_button_answer(const SimtraceBatch *batch)
@@ -504,11 +516,12 @@ SimtraceProgress simtrace_batch_find_buttons(SimtraceBatch *batch,
         if (!(batch->button_query = simtrace_join(batch->client, &own, error)))
             return SIMTRACE_FAILED;
     }
-    SimtraceProgress progress = wait_until(batch, has_button_answer, error);
+    SimtraceProgress progress = batch_wait_until(batch, has_button_answer, error);
     if (progress != SIMTRACE_DONE)
         return progress;
     if (batch->button_query) {
         batch->found_match_size = batch->button_query->joined.scenario_match_size;
+        TEXT_COPY(batch->found_scenario, batch->button_query->joined.scenario);
         const ButtonSet *declared = batch->button_query->buttons;
         batch->found_buttons = declared ? *declared : (ButtonSet){0};
         const ReceivedTask *task = batch->button_query->task;
@@ -547,7 +560,7 @@ SimtraceProgress simtrace_batch_find_layout(SimtraceBatch *batch,
 {
     if (options && !(batch->layout_query = client_find_layout(batch->client, options, error)))
         return SIMTRACE_FAILED;
-    SimtraceProgress progress = wait_until(batch, has_layout_answer, error);
+    SimtraceProgress progress = batch_wait_until(batch, has_layout_answer, error);
     if (progress != SIMTRACE_DONE)
         return progress;
     const Closed *answer = &batch->layout_answer;

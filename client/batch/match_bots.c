@@ -2,11 +2,12 @@
 
 #include "client/bot/bot_settings.h"
 #include "client/lib/client.h"
+#include "common/base/unshare.h"
 
 static const BotChoice CHOICE = {.skill = BOT_SKILL_DEFAULT};
 
 bool match_bots_join(MatchBots *bots, SimtraceClient *client, const SimtraceJoinOptions *options,
-                     SimtraceError *error)
+                     const BranchPoint *repeats, SimtraceError *error)
 {
     char settings[BOT_SETTINGS_SIZE];
     bot_settings_write(&CHOICE, bot_kind_for(BOT_AUTO, options->scenario), settings);
@@ -20,7 +21,7 @@ bool match_bots_join(MatchBots *bots, SimtraceClient *client, const SimtraceJoin
                                .match = options->match,
                                .match_size = options->match_size};
     for (int n = 1; n < options->match_size; n++) {
-        SimtraceSeat *seat = simtrace_join(client, &own, error);
+        SimtraceSeat *seat = client_join(client, &own, repeats ? &repeats[n - 1] : NULL, error);
         if (!seat)
             return false;
         array_push(bots, (MatchBot){seat});
@@ -32,7 +33,7 @@ void match_bots_act(MatchBots *bots, const SimtraceSeat *player)
 {
     array_for_each (each, bots) {
         SimtraceSeat *seat = each->seat;
-        if (simtrace_seat_actions_due(seat) == 0 ||
+        if (!seat || simtrace_seat_actions_due(seat) == 0 ||
             seat->state.frame + 1 >= player->next_action_frame)
             continue;
         if (seat->task) // nobody reads a bot's events
@@ -46,23 +47,53 @@ void match_bots_act(MatchBots *bots, const SimtraceSeat *player)
     }
 }
 
+bool match_bots_have_caught_up(const MatchBots *bots, const SimtraceSeat *player)
+{
+    array_for_each (each, bots) {
+        const SimtraceSeat *seat = each->seat;
+        if (seat && (!seat->has_state || seat->state.last || client_seat_is_restoring(seat) ||
+                     seat->state.frame + 1 < player->next_action_frame))
+            return false;
+    }
+    return true;
+}
+
 void match_bots_remove(MatchBots *bots, const SimtraceSeat *seat)
 {
-    size_t kept = 0;
     array_for_each (each, bots) {
-        if (each->seat == seat)
+        if (each->seat == seat) {
             bot_destroy(each->bot);
-        else
-            bots->items[kept++] = *each;
+            *each = (MatchBot){.end = client_seat_branch_point(seat)};
+        }
     }
-    bots->count = kept;
 }
 
 void match_bots_leave(MatchBots *bots)
 {
     array_for_each (each, bots) {
+        if (!each->seat)
+            continue;
         each->seat->user_data = NULL;
         simtrace_abort(each->seat);
+        bot_destroy(each->bot);
+    }
+    array_free(bots);
+}
+
+void match_bots_unshare(MatchBots *bots)
+{
+    array_unshare(bots);
+    array_for_each (each, bots) {
+        each->seat = each->seat ? client_seat_copy(each->seat) : NULL;
+        each->bot = bot_copy(each->bot);
+    }
+}
+
+void match_bots_free_copies(MatchBots *bots)
+{
+    array_for_each (each, bots) {
+        if (each->seat)
+            client_seat_destroy(each->seat);
         bot_destroy(each->bot);
     }
     array_free(bots);

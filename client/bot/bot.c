@@ -75,6 +75,19 @@ Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noi
     return bot;
 }
 
+Bot *bot_copy(const Bot *bot)
+{
+    if (!bot)
+        return NULL;
+    Bot *copy = memory_copy(bot, sizeof *bot);
+    copy->explorer = bot->explorer ? explorer_copy(bot->explorer) : NULL;
+    copy->fighter = bot->fighter ? fighter_copy(bot->fighter) : NULL;
+    copy->toppler = bot->toppler ? toppler_copy(bot->toppler) : NULL;
+    copy->expert = bot->expert ? expert_copy(bot->expert) : NULL;
+    copy->random = bot->random ? random_bot_copy(bot->random) : NULL;
+    return copy;
+}
+
 void bot_destroy(Bot *bot)
 {
     if (bot && bot->explorer)

@@ -33,6 +33,8 @@ typedef struct BotInput {
 
 // Call once the seat has its first state. The noise, and a fighter's skill, are from 0 to 1.
 Bot *bot_create(BotKind kind, const SimtraceSeat *seat, int64_t seed, double noise, double skill);
+// The copy goes on to the same actions. NULL is allowed.
+Bot *bot_copy(const Bot *bot);
 // NULL is allowed, and the seat may have gone.
 void bot_destroy(Bot *bot);
 

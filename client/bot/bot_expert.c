@@ -79,6 +79,13 @@ Expert *expert_create(int frames_per_action)
     return expert;
 }
 
+Expert *expert_copy(const Expert *expert)
+{
+    Expert *copy = memory_copy(expert, sizeof *expert);
+    route_follower_unshare(&copy->follower);
+    return copy;
+}
+
 void expert_destroy(Expert *expert)
 {
     route_follower_free(&expert->follower);

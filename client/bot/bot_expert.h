@@ -10,6 +10,7 @@ typedef struct Expert Expert;
 
 // Each action will be repeated for that many frames.
 Expert *expert_create(int frames_per_action);
+Expert *expert_copy(const Expert *expert);
 void expert_destroy(Expert *expert);
 
 bool expert_has_no_route(const Expert *expert);

@@ -2,6 +2,7 @@
 
 #include "client/bot/aim_targets.h"
 #include "client/bot/seat_navigation.h"
+#include "common/base/unshare.h"
 
 #define SEEKING_NODES_MAX 40000
 #define WANDERING_NODES_MAX 500
@@ -50,6 +51,14 @@ Explorer *explorer_create(const SimtraceSeat *seat, bool seeks_goal)
     explorer->seeks_goal = seeks_goal && explorer->has_goal;
     explorer->heading_deg = simtrace_seat_state(seat)->yaw_deg;
     return explorer;
+}
+
+Explorer *explorer_copy(const Explorer *explorer)
+{
+    Explorer *copy = memory_copy(explorer, sizeof *explorer);
+    navigator_unshare(&copy->navigator);
+    array_unshare(&copy->aim.targets);
+    return copy;
 }
 
 void explorer_destroy(Explorer *explorer)

@@ -8,6 +8,7 @@ typedef struct Explorer Explorer;
 
 // One that seeks the goal wanders if the world has none.
 Explorer *explorer_create(const SimtraceSeat *seat, bool seeks_goal);
+Explorer *explorer_copy(const Explorer *explorer);
 void explorer_destroy(Explorer *explorer);
 
 bool explorer_has_no_route(const Explorer *explorer);

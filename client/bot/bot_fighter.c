@@ -47,6 +47,13 @@ Fighter *fighter_create(const SimtraceSeat *seat, double skill)
     return fighter;
 }
 
+Fighter *fighter_copy(const Fighter *fighter)
+{
+    Fighter *copy = memory_copy(fighter, sizeof *fighter);
+    navigator_unshare(&copy->navigator);
+    return copy;
+}
+
 void fighter_destroy(Fighter *fighter)
 {
     navigator_free(&fighter->navigator);

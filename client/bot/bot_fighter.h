@@ -8,6 +8,7 @@ typedef struct Fighter Fighter;
 
 // The skill is from 0 to 1.
 Fighter *fighter_create(const SimtraceSeat *seat, double skill);
+Fighter *fighter_copy(const Fighter *fighter);
 void fighter_destroy(Fighter *fighter);
 
 SimtraceAction fighter_decide(Fighter *fighter, const SimtraceSeat *seat,

@@ -43,6 +43,13 @@ RandomBot *random_bot_create(void)
     return memory_new(1, sizeof(RandomBot));
 }
 
+RandomBot *random_bot_copy(const RandomBot *bot)
+{
+    RandomBot *copy = memory_copy(bot, sizeof *bot);
+    navigator_unshare(&copy->navigator);
+    return copy;
+}
+
 void random_bot_destroy(RandomBot *bot)
 {
     navigator_free(&bot->navigator);

@@ -8,6 +8,7 @@
 typedef struct RandomBot RandomBot;
 
 RandomBot *random_bot_create(void);
+RandomBot *random_bot_copy(const RandomBot *bot);
 void random_bot_destroy(RandomBot *bot);
 
 BotInput random_bot_decide(RandomBot *bot, const SimtraceSeat *seat, const SimtraceState *state,

@@ -1,6 +1,7 @@
 #include "client/bot/bot_toppler.h"
 
 #include "client/bot/seat_navigation.h"
+#include "common/base/unshare.h"
 
 #define NODES_MAX 1500
 #define TASK_FRAMES_MAX 210
@@ -92,6 +93,14 @@ Toppler *toppler_create(const SimtraceSeat *seat)
     toppler->target = -1;
     toppler->held = simtrace_seat_held_actor(seat);
     return toppler;
+}
+
+Toppler *toppler_copy(const Toppler *toppler)
+{
+    Toppler *copy = memory_copy(toppler, sizeof *toppler);
+    navigator_unshare(&copy->navigator);
+    array_unshare(&copy->bodies);
+    return copy;
 }
 
 void toppler_destroy(Toppler *toppler)

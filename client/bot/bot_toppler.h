@@ -9,6 +9,7 @@
 typedef struct Toppler Toppler;
 
 Toppler *toppler_create(const SimtraceSeat *seat);
+Toppler *toppler_copy(const Toppler *toppler);
 void toppler_destroy(Toppler *toppler);
 
 BotInput toppler_decide(Toppler *toppler, const SimtraceSeat *seat, const SimtraceState *state,

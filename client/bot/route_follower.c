@@ -16,6 +16,12 @@
 #define DESTINATION_MOVED_CM 60.0 // or a quarter of the way there, if that is more
 #define DOOR_GAP_MAX_CM 15.0
 
+void route_follower_unshare(RouteFollower *follower)
+{
+    navigator_unshare(&follower->navigator);
+    follower->navigator.filter_object = follower;
+}
+
 void route_follower_free(RouteFollower *follower)
 {
     navigator_free(&follower->navigator);

@@ -27,6 +27,7 @@ typedef struct RouteFollower {
 } RouteFollower;
 
 void route_follower_free(RouteFollower *follower);
+void route_follower_unshare(RouteFollower *follower);
 
 // The next route leads somewhere else.
 void route_follower_reset(RouteFollower *follower);

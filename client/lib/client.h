@@ -101,6 +101,10 @@ SimtraceClient *client_create(void);
 // The handler of ServerConnection.on_message: updates the seats and queues their events.
 void client_on_message(void *object, const Message *message);
 
+// simtrace_join, for a seat that will first play the frames of `repeats` again. That may be NULL.
+SimtraceSeat *client_join(SimtraceClient *client, const SimtraceJoinOptions *options,
+                          const BranchPoint *repeats, SimtraceError *error);
+
 // Sends a join with `find_layout`. The seat's `closed` will hold the answer.
 SimtraceSeat *client_find_layout(SimtraceClient *client, const SimtraceJoinOptions *options,
                                  SimtraceError *error);
@@ -151,7 +155,18 @@ static inline Action action_from_public(const SimtraceAction *given)
 bool client_seat_declare_observations(SimtraceSeat *seat, Span declarations, Error *error);
 bool client_seat_update_task(SimtraceSeat *seat, const Step *step, Error *error);
 
+// A deep copy, which is in none of its client's lists.
+SimtraceSeat *client_seat_copy(const SimtraceSeat *seat);
 void client_seat_destroy(SimtraceSeat *seat);
+
+// Whether it is a copy that the server has yet to take up. It has no token until then.
+static inline bool client_seat_is_restoring(const SimtraceSeat *seat)
+{
+    return seat->has_joined && !seat->is_follower && !seat->joined.token[0];
+}
+
+// The recorded episode that holds the seat's frames so far.
+BranchPoint client_seat_branch_point(const SimtraceSeat *seat);
 
 // Copies the error to `out`, which may be NULL. Returns false.
 static inline bool client_error_to_public(const Error *error, SimtraceError *out)

@@ -1,5 +1,7 @@
 #include "client/lib/extrapolation.h"
 
+#include "common/base/unshare.h"
+
 // The cosine of half of 90 degrees. A larger turn between two snapshots counts as a jump.
 #define STEADY_TURN_W 0.7
 
@@ -28,6 +30,14 @@ static void index_from(Extrapolator *extrapolator, size_t first)
         Extrapolation *extrapolation = &extrapolator->list.items[i];
         map_put(&extrapolator->by_actor, (uint64_t)extrapolation->actor, extrapolation);
     }
+}
+
+void extrapolator_unshare(Extrapolator *extrapolator)
+{
+    array_unshare(&extrapolator->list);
+    map_unshare(&extrapolator->by_actor);
+    index_from(extrapolator, 0);
+    extrapolator->motions = (Motions){0};
 }
 
 static Extrapolation *find_or_add(Extrapolator *extrapolator, ActorId id, Pose pose)

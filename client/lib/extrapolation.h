@@ -24,6 +24,7 @@ typedef struct Extrapolator {
 } Extrapolator;
 
 void extrapolator_free(Extrapolator *extrapolator);
+void extrapolator_unshare(Extrapolator *extrapolator);
 
 // Returns NULL if the actor is as it was built.
 const Extrapolation *extrapolator_find(const Extrapolator *extrapolator, ActorId id);

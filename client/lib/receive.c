@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/codec/scene_codec.h"
 #include "proto/messages/mover_history.h"
+#include "proto/messages/state_messages.h"
 
 static SimtraceSeat *find_seat(const SimtraceClient *client, SeatNumber number)
 {
@@ -59,6 +60,19 @@ static bool on_joined(SimtraceClient *client, const Message *message, Error *err
     if (!scene_decode(joined.scene, &client->download.assets, &seat->scene, error))
         return false;
     scene_index(&seat->scene);
+    return true;
+}
+
+static bool on_restored(SimtraceClient *client, const Message *message, Error *error)
+{
+    Restored restored = {0};
+    if (!message_read(message, &MESSAGE_RESTORED, &restored, error))
+        return false;
+    SimtraceSeat *seat = find_seat(client, restored.seat);
+    if (seat && client_seat_is_restoring(seat)) {
+        TEXT_COPY(seat->joined.token, restored.token);
+        queue_event(seat, SIMTRACE_EVENT_STATE);
+    }
     return true;
 }
 
@@ -232,6 +246,8 @@ void client_on_message(void *object, const Message *message)
         ok = on_steps(client, message, &error);
     else if (message_is(message, &MESSAGE_JOINED))
         ok = on_joined(client, message, &error);
+    else if (message_is(message, &MESSAGE_RESTORED))
+        ok = on_restored(client, message, &error);
     else if (message_is(message, &MESSAGE_ENDED))
         ok = on_ended(client, message, &error);
     else if (message_is(message, &MESSAGE_CLOSED))

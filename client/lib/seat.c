@@ -1,6 +1,7 @@
 // A seat's lifetime: joining, following, resuming and freeing.
 #include "client/lib/client.h"
 #include "common/base/text.h"
+#include "common/scene/scene_copy.h"
 #include "common/sim/world.h"
 #include "proto/messages/recording_options.h"
 
@@ -97,6 +98,12 @@ bool simtrace_set_fov(SimtraceClient *client, double fov_deg, SimtraceError *err
 SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *options,
                             SimtraceError *error)
 {
+    return client_join(client, options, NULL, error);
+}
+
+SimtraceSeat *client_join(SimtraceClient *client, const SimtraceJoinOptions *options,
+                          const BranchPoint *repeats, SimtraceError *error)
+{
     const SimtraceJoinOptions defaults = {0};
     options = options ? options : &defaults;
     Join join;
@@ -107,6 +114,8 @@ SimtraceSeat *simtrace_join(SimtraceClient *client, const SimtraceJoinOptions *o
     }
     join.camera = client->camera;
     join.events = client->wants_events;
+    if (repeats)
+        join.repeats = *repeats;
     SimtraceSeat *seat = add_seat(client, &join, NULL, error);
     if (seat)
         seat->user_data = options->user_data;
@@ -168,6 +177,37 @@ bool simtrace_seat_script_error(const SimtraceSeat *seat, SimtraceScriptError *e
         *error = (SimtraceScriptError){failure->file, failure->message, failure->line,
                                        failure->sim_frame, seat->joined.seed};
     return failure != NULL;
+}
+
+// A branch that has played no frame of its own is not kept, so its parent stands in for it.
+BranchPoint client_seat_branch_point(const SimtraceSeat *seat)
+{
+    const Join *join = &seat->join;
+    BranchPoint point = {.frames = seat->state.frame + 1};
+    TEXT_COPY(point.episode_id, point.frames <= join->from_frame       ? join->from_episode_id
+                                : point.frames <= join->repeats.frames ? join->repeats.episode_id
+                                                                       : seat->joined.episode_id);
+    return point.episode_id[0] && point.frames > 0 ? point : (BranchPoint){0};
+}
+
+SimtraceSeat *client_seat_copy(const SimtraceSeat *seat)
+{
+    SimtraceSeat *copy = memory_copy(seat, sizeof *seat);
+    copy->link = (Link){0};
+    scene_unshare(&copy->scene);
+    array_unshare(&copy->latest_snapshot.pawns);
+    array_unshare(&copy->latest_snapshot.actors);
+    copy->shown_scene = (Scene){0};
+    array_unshare(&copy->others);
+    extrapolator_unshare(&copy->extrapolator);
+    movers_unshare(&copy->movers);
+    movers_unshare(&copy->mover_history);
+    pointer_unshare(&copy->script_failure);
+    pointer_unshare(&copy->buttons);
+    pointer_unshare(&copy->task);
+    if (copy->task)
+        array_unshare(&copy->task->events);
+    return copy;
 }
 
 void client_seat_destroy(SimtraceSeat *seat)

@@ -22,6 +22,7 @@
 #define SIMTRACE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -582,6 +583,8 @@ SIMTRACE_API SimtraceProgress simtrace_batch_find_buttons(
 
 // How many pawns that scenario asks for, once simtrace_batch_find_buttons is done.
 SIMTRACE_API int simtrace_batch_found_match_size(const SimtraceBatch *batch);
+// Likewise its name, as the server has it.
+SIMTRACE_API const char *simtrace_batch_found_scenario(const SimtraceBatch *batch);
 
 // Fills in what the expert bot would do in each slot's state: 6 + `button_count` numbers a slot, as
 // a step takes them. They are 0 for an episode that has ended. Nothing is played.
@@ -615,6 +618,38 @@ SIMTRACE_API SimtraceProgress simtrace_batch_find_layout(SimtraceBatch *batch,
 
 // For a slot that has joined a branch: the lowest seed that builds its parent's layout.
 SIMTRACE_API int64_t simtrace_batch_parent_layout_seed(const SimtraceBatch *batch, int slot);
+
+// Saving states. A clone covers the slots that play one match, with its world, bots and experts.
+typedef struct SimtraceClone SimtraceClone;
+
+// Waits for what a step does not: bots' states, the closing of ended episodes, and restores.
+SIMTRACE_API SimtraceProgress simtrace_batch_settle(SimtraceBatch *batch, SimtraceError *error);
+
+// Clones `count` slots from `first` on, which with their bots hold every seat of a match. Settle
+// the batch first. Returns NULL if it fails.
+SIMTRACE_API SimtraceClone *simtrace_batch_clone(SimtraceBatch *batch, int first, int count,
+                                                 SimtraceError *error);
+
+// Aborts the episodes of the slots from `first` on, and puts a clone of this batch in their place.
+// Settle the batch next. A slot is then empty if the server records, has evicted the state, or has
+// the clone's world in use by other slots: replay the clone's histories in that case.
+SIMTRACE_API void simtrace_batch_restore(SimtraceBatch *batch, int first, SimtraceClone *clone);
+
+// The portable form of one of its slots, counting from 0: how the episode began, and each step
+// since. The bytes last until the next call with that clone.
+SIMTRACE_API const void *simtrace_clone_history(SimtraceClone *clone, int index, size_t *size);
+
+// As simtrace_batch_join, and the slot then plays the history, which may come from any batch with
+// the same scenario, params and frame_skip. The history gives the seed, the bots and the match's
+// size, and the options a new name for that match. The next step gives the history's last state, or
+// fails if it did not lead there. A server records the episode as a branch of the history's.
+SIMTRACE_API bool simtrace_batch_replay(SimtraceBatch *batch, int slot,
+                                        const SimtraceJoinOptions *options, const void *history,
+                                        size_t size, SimtraceError *error);
+
+// `batch` is the clone's, or NULL if that is closed. The server frees its part when the batch next
+// waits. Clones share memory with their batch and each other, so use them on one thread at a time.
+SIMTRACE_API void simtrace_clone_free(SimtraceClone *clone, SimtraceBatch *batch);
 
 // "train", "validation" or "test": the seed's split under the exports' default rule.
 SIMTRACE_API const char *simtrace_split_of_seed(int64_t seed);

@@ -17,7 +17,7 @@ WASM_WORLD_SOURCES := \
 WASM_PLAYER_SOURCES := $(WASM_WORLD_SOURCES) \
     $(patsubst %,common/%.c,base/clock nav/movers asset/cooked asset/cooked_rig asset/instances asset/asset_cache) \
     $(wildcard common/codec/*.c) $(patsubst %,proto/wire/%.c,envelope send_buffer) \
-    $(patsubst %,proto/messages/%.c,messages mover_history recording_options script_event_format study_messages task_messages) \
+    $(patsubst %,proto/messages/%.c,messages mover_history recording_options script_event_format state_messages study_messages task_messages) \
     $(filter-out $(patsubst %,client/lib/%.c,batch% client_crypto collision_query connect transport_enet), \
                  $(wildcard client/lib/*.c)) \
     $(wildcard client/play/*.c) \

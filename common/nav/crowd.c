@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "common/base/unshare.h"
 #include "common/sim/ground.h"
 
 #define GRID_NODES_MAX 60000 // and then it starts again
@@ -72,6 +73,15 @@ static Vec3 position_of(const World *world, NavTarget target)
 }
 
 // Orders
+
+size_t crowd_unshare(Crowd *crowd)
+{
+    size_t bytes = array_unshare(&crowd->agents) + nav_grid_unshare(&crowd->grid) +
+                   grid_search_unshare(&crowd->search) + grid_search_unshare(&crowd->query);
+    array_for_each (agent, &crowd->agents)
+        bytes += array_unshare(&agent->path);
+    return bytes;
+}
 
 void crowd_free(Crowd *crowd)
 {

@@ -69,6 +69,8 @@ typedef struct Crowd {
 } Crowd;
 
 void crowd_free(Crowd *crowd);
+// As in common/base/unshare.h. The copy is for the same world.
+size_t crowd_unshare(Crowd *crowd);
 
 // The agent of a live character. The first call must come before the next character is spawned,
 // and moves the other agents.

@@ -1,5 +1,7 @@
 #include "common/nav/grid_search.h"
 
+#include "common/base/unshare.h"
+
 #define HEURISTIC_WEIGHT 1.2
 #define HEIGHT_TOLERANCE_CM 120.0
 #define STRAIGHT_MAX_CM 1500.0
@@ -42,6 +44,11 @@ static double left_cm(const NavGoal *goal, Vec3 position_cm)
 {
     return goal->flees ? goal->within_cm - distance_cm(goal, position_cm)
                        : distance_to(goal->bounds, position_cm) - goal->within_cm;
+}
+
+size_t grid_search_unshare(GridSearch *search)
+{
+    return array_unshare(&search->visits) + array_unshare(&search->open_list);
 }
 
 void grid_search_free(GridSearch *search)

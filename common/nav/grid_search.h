@@ -41,6 +41,7 @@ typedef struct GridSearch {
 } GridSearch;
 
 void grid_search_free(GridSearch *search);
+size_t grid_search_unshare(GridSearch *search);
 
 void grid_search_start(GridSearch *search, NavGrid *grid, Vec3 from_cm, const NavGoal *goal);
 // Goes on until the grid's work has passed the limit. Returns whether the search has ended.

@@ -1,5 +1,7 @@
 #include "common/nav/movers.h"
 
+#include "common/base/unshare.h"
+
 #define TRAVEL_CM 5.0
 #define SAME_STOP_CM 30.0
 #define REST_SPEED_MAX_CM 0.01 // a frame; anything slower rests
@@ -53,6 +55,13 @@ static void remove_mover(Movers *movers, int32_t index)
     movers->change_count += mover->is_solid;
     mover->is_solid = mover->is_active = false;
     array_push(&movers->unused, index);
+}
+
+void movers_unshare(Movers *movers)
+{
+    array_unshare(&movers->list);
+    array_unshare(&movers->order);
+    array_unshare(&movers->unused);
 }
 
 void movers_free(Movers *movers)

@@ -49,6 +49,7 @@ typedef struct Movers {
 } Movers;
 
 void movers_free(Movers *movers);
+void movers_unshare(Movers *movers);
 
 // Call at least once for each new frame, with the actors in the order in which they first changed.
 void movers_update(Movers *movers, int32_t frame, const ChangedActor *changed, size_t count);

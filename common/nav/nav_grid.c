@@ -1,6 +1,7 @@
 #include "common/nav/nav_grid.h"
 
 #include "common/scene/raycast.h"
+#include "common/scene/scene_copy.h"
 #include "common/sim/depenetration.h"
 #include "common/sim/ground.h"
 #include "common/sim/overlap.h"
@@ -28,6 +29,12 @@ static bool accepts_obstacle(const void *unused, const Actor *actor)
 {
     (void)unused;
     return nav_is_obstacle(actor);
+}
+
+size_t nav_grid_unshare(NavGrid *grid)
+{
+    return array_unshare(&grid->nodes) + map_unshare(&grid->cells) +
+           obstacles_unshare(&grid->obstacles) + scene_unshare(&grid->near);
 }
 
 void nav_grid_free(NavGrid *grid)

@@ -36,6 +36,7 @@ typedef struct NavGrid {
 } NavGrid;
 
 void nav_grid_free(NavGrid *grid);
+size_t nav_grid_unshare(NavGrid *grid);
 void nav_grid_update(NavGrid *grid, const Scene *scene);
 
 // Whether routes go round it. They go through doors and light bodies, which give way.

@@ -1,5 +1,6 @@
 #include "common/nav/navigator.h"
 
+#include "common/base/unshare.h"
 #include "common/sim/sweep.h"
 
 #define SPACING_CM 75.0
@@ -311,6 +312,16 @@ static Steering steer_dismount(Navigator *navigator, const PathSegment *segment)
 }
 
 // Planning
+
+void navigator_unshare(Navigator *navigator)
+{
+    SearchContext *context = &navigator->context;
+    context->terrain = terrain_copy(context->terrain);
+    context->movers = &navigator->movers;
+    array_unshare(&context->stuck_positions_cm);
+    movers_unshare(&navigator->movers);
+    array_unshare(&navigator->route);
+}
 
 void navigator_free(Navigator *navigator)
 {

@@ -43,6 +43,8 @@ typedef struct Steering {
 } Steering;
 
 void navigator_free(Navigator *navigator);
+// As in common/base/unshare.h. `filter_object` is left to its owner.
+void navigator_unshare(Navigator *navigator);
 
 // Whether it has none, is stuck, or has seen something move that may give a better one. It is false
 // while the pawn is in the air.

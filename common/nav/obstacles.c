@@ -1,5 +1,7 @@
 #include "common/nav/obstacles.h"
 
+#include "common/base/unshare.h"
+
 #define CHANGES_MAX 16
 
 static void add_change(Obstacles *obstacles, Bounds bounds)
@@ -63,4 +65,10 @@ void obstacles_free(Obstacles *obstacles)
     array_free(&obstacles->list);
     array_free(&obstacles->earlier);
     array_free(&obstacles->changes);
+}
+
+size_t obstacles_unshare(Obstacles *obstacles)
+{
+    return array_unshare(&obstacles->list) + array_unshare(&obstacles->earlier) +
+           array_unshare(&obstacles->changes);
 }

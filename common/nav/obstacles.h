@@ -26,3 +26,4 @@ void obstacles_update(Obstacles *obstacles, const Scene *scene, ObstacleFilter *
 // Whether any change overlaps those bounds.
 bool obstacles_changed_in(const Obstacles *obstacles, Bounds bounds);
 void obstacles_free(Obstacles *obstacles);
+size_t obstacles_unshare(Obstacles *obstacles);

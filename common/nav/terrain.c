@@ -3,6 +3,7 @@
 #include "common/base/map.h"
 #include "common/base/random.h"
 #include "common/nav/obstacles.h"
+#include "common/scene/scene_copy.h"
 #include "common/sim/sweep.h"
 
 #define TILE_CM 300.0
@@ -13,12 +14,14 @@
 #define KEY_STEPS_PER_CM 16.0
 #define TILE_WALKS_MAX 8192
 
+// Copies of a terrain share their tiles, with copy-on-write.
 typedef struct Tile {
     Bounds column; // of all that a short move from inside it can touch
     Scene scene;
     bool is_current;
     Array(TerrainWalk) walks; // that start in it, and are remembered
     Map walk_numbers;         // from their ends to their index plus 1
+    int references;
 } Tile;
 
 struct Terrain {
@@ -27,12 +30,30 @@ struct Terrain {
     Map tiles; // each made when it is first needed
 };
 
-static void tile_clear(Tile *tile)
+static Tile *tile_create(Bounds column)
 {
+    return memory_copy(&(Tile){column, .references = 1}, sizeof(Tile));
+}
+
+static void tile_release(Tile *tile)
+{
+    if (--tile->references > 0)
+        return;
     scene_free(&tile->scene);
     array_free(&tile->walks);
     map_free(&tile->walk_numbers);
-    *tile = (Tile){tile->column};
+    free(tile);
+}
+
+static Tile *tile_unshare(Tile *shared)
+{
+    Tile *tile = memory_copy(shared, sizeof *tile);
+    shared->references--;
+    tile->references = 1;
+    scene_unshare(&tile->scene);
+    array_unshare(&tile->walks);
+    map_unshare(&tile->walk_numbers);
+    return tile;
 }
 
 static bool is_solid(const void *unused, const Actor *actor)
@@ -54,10 +75,12 @@ bool terrain_update(Terrain *terrain, const Scene *scene, const ActorId *left_ou
     obstacles_update(&terrain->solids, &terrain->whole, is_solid, NULL);
     for (size_t i = 0; i < terrain->tiles.capacity; i++) {
         Tile *tile = terrain->tiles.slots[i].value;
-        if (tile &&
-            obstacles_changed_in(&terrain->solids, (Bounds){vec3_sub(tile->column.min, slack_cm),
-                                                            vec3_add(tile->column.max, slack_cm)}))
-            tile_clear(tile);
+        if (tile && obstacles_changed_in(&terrain->solids,
+                                         (Bounds){vec3_sub(tile->column.min, slack_cm),
+                                                  vec3_add(tile->column.max, slack_cm)})) {
+            terrain->tiles.slots[i].value = tile_create(tile->column);
+            tile_release(tile);
+        }
     }
     return terrain->solids.changes.count > 0;
 }
@@ -69,6 +92,22 @@ Terrain *terrain_create(const Scene *scene, const ActorId *left_out, size_t left
     return terrain;
 }
 
+Terrain *terrain_copy(const Terrain *terrain)
+{
+    if (!terrain)
+        return NULL;
+    Terrain *copy = memory_copy(terrain, sizeof *copy);
+    scene_unshare(&copy->whole);
+    obstacles_unshare(&copy->solids);
+    map_unshare(&copy->tiles);
+    for (size_t i = 0; i < copy->tiles.capacity; i++) {
+        Tile *tile = copy->tiles.slots[i].value;
+        if (tile)
+            tile->references++;
+    }
+    return copy;
+}
+
 void terrain_destroy(Terrain *terrain)
 {
     if (!terrain)
@@ -76,8 +115,7 @@ void terrain_destroy(Terrain *terrain)
     for (size_t i = 0; i < terrain->tiles.capacity; i++) {
         Tile *tile = terrain->tiles.slots[i].value;
         if (tile)
-            tile_clear(tile);
-        free(tile);
+            tile_release(tile);
     }
     map_free(&terrain->tiles);
     obstacles_free(&terrain->solids);
@@ -103,9 +141,11 @@ static Tile *tile_at(Terrain *terrain, Vec3 centre_cm, double reach_cm)
     Tile *tile = map_get(&terrain->tiles, key);
     if (!tile) {
         double half_cm = TILE_CM / 2 + TILE_MARGIN_CM;
-        tile = memory_new(1, sizeof *tile);
-        tile->column = bounds_around((Vec3){(x + 0.5) * TILE_CM, (y + 0.5) * TILE_CM, 0},
-                                     (Vec3){half_cm, half_cm, INFINITY});
+        tile = tile_create(bounds_around((Vec3){(x + 0.5) * TILE_CM, (y + 0.5) * TILE_CM, 0},
+                                         (Vec3){half_cm, half_cm, INFINITY}));
+        map_put(&terrain->tiles, key, tile);
+    } else if (tile->references > 1) {
+        tile = tile_unshare(tile);
         map_put(&terrain->tiles, key, tile);
     }
     if (!tile->is_current) {

@@ -12,7 +12,8 @@ Terrain *terrain_create(const Scene *scene, const ActorId *left_out, size_t left
 // changed. Returns whether any has.
 bool terrain_update(Terrain *terrain, const Scene *scene, const ActorId *left_out,
                     size_t left_out_count);
-// NULL is allowed.
+// Both take NULL. The copy remembers the same walks. Use it on the same thread as the original.
+Terrain *terrain_copy(const Terrain *terrain);
 void terrain_destroy(Terrain *terrain);
 
 // Whether the box of any solid overlaps those bounds.

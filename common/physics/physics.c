@@ -3,6 +3,7 @@
 
 #include <assert.h>
 
+#include "common/base/unshare.h"
 #include "common/physics/body.h"
 #include "common/physics/island.h"
 #include "common/physics/solver.h"
@@ -25,13 +26,6 @@
                     (size_t)((array)->items + --(array)->count - item) * sizeof *item); \
     } while (0)
 
-// Gives an array whose struct has been copied its own items.
-#define unshare(array)                                                                           \
-    ((array)->capacity = (array)->count,                                                         \
-     (array)->items = (array)->count                                                             \
-                          ? memory_copy((array)->items, (array)->count * sizeof *(array)->items) \
-                          : NULL)
-
 Physics *physics_create(void)
 {
     Physics *physics = memory_new(1, sizeof *physics);
@@ -43,17 +37,27 @@ Physics *physics_copy(const Physics *physics)
 {
     Physics *copy = memory_copy(physics, sizeof *physics);
     copy->workspace = memory_new(1, sizeof *copy->workspace);
-    unshare(&copy->bodies);
-    unshare(&copy->finishes);
-    unshare(&copy->moves);
-    unshare(&copy->move_starts);
-    unshare(&copy->pawns);
+    array_unshare(&copy->bodies);
+    array_unshare(&copy->finishes);
+    array_unshare(&copy->moves);
+    array_unshare(&copy->move_starts);
+    array_unshare(&copy->pawns);
     array_for_each (body, &copy->bodies) {
-        unshare(&body->contacts);
+        array_unshare(&body->contacts);
         if (body->hull)
             body->shape.hull = body->hull = memory_copy(body->hull, sizeof *body->hull);
     }
     return copy;
+}
+
+size_t physics_state_bytes(const Physics *physics)
+{
+    size_t bytes = sizeof *physics + sizeof *physics->workspace + ARRAY_BYTES(&physics->bodies) +
+                   ARRAY_BYTES(&physics->finishes) + ARRAY_BYTES(&physics->moves) +
+                   ARRAY_BYTES(&physics->move_starts) + ARRAY_BYTES(&physics->pawns);
+    array_for_each (body, &physics->bodies)
+        bytes += ARRAY_BYTES(&body->contacts) + (body->hull ? sizeof *body->hull : 0);
+    return bytes;
 }
 
 static void workspace_destroy(Workspace *workspace)

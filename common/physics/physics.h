@@ -37,6 +37,8 @@ typedef struct Physics Physics;
 Physics *physics_create(void);
 // The copy shares nothing with the original, and goes on to the same bits.
 Physics *physics_copy(const Physics *physics);
+// The memory that a new copy takes.
+size_t physics_state_bytes(const Physics *physics);
 void physics_destroy(Physics *physics); // takes NULL
 // Covers each body's pose, velocities and sleep.
 void physics_hash(const Physics *physics, Hasher *hasher);

@@ -4,6 +4,7 @@
 #include "common/script/api/actor.h"
 #include "common/script/api/globals.h"
 #include "common/script/api/world.h"
+#include "common/script/host_state.h"
 #include "common/script/runtime/budget.h"
 #include "common/script/runtime/params.h"
 #include "common/script/runtime/script_events.h"
@@ -50,8 +51,12 @@ static bool build(ScriptHost *host, const char *path, Error *error)
 static ScriptHost *host_create(World *world, const ScenarioCall *call)
 {
     ScriptHost *host = memory_new(1, sizeof *host);
-    *host = (ScriptHost){world, call->supply, call->seed, .globals = SCRIPT_GLOBALS,
-                         .push_entity = entity_push};
+    *host = (ScriptHost){world,
+                         call->supply,
+                         call->seed,
+                         .globals = SCRIPT_GLOBALS,
+                         .push_entity = entity_push,
+                         .is_savable = call->is_savable};
     for (size_t i = 0; i < call->param_count; i++) {
         array_push(&host->params, text_duplicate(call->params[i].key));
         array_push(&host->params, text_duplicate(call->params[i].value));
@@ -105,18 +110,7 @@ void script_host_destroy(ScriptHost *host)
     array_for_each (text, &host->params)
         free(*text);
     array_free(&host->params);
-    param_declarations_free(&host->declarations);
-    array_free(&host->pawn_scripts);
-    array_free(&host->coroutines);
-    array_free(&host->orders);
-    array_free(&host->moved);
-    actor_tree_free(&host->actor_tree);
-    crowd_free(&host->crowd);
-    array_free(&host->path);
-    for (size_t i = 0; i < host->class_names.capacity; i++)
-        free(host->class_names.slots[i].value);
-    map_free(&host->class_names);
-    free(host->failure);
+    script_host_free_members(host);
     free(host);
 }
 

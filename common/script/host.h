@@ -21,6 +21,7 @@ typedef struct ScenarioCall {
     int64_t seed;
     const ScriptParam *params;
     size_t param_count;
+    bool is_savable; // by host_state.h
 } ScenarioCall;
 
 // Runs Build, and then each BeginPlay, in an empty world, and seals it. It fails, naming the file

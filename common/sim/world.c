@@ -11,6 +11,7 @@
 #include "common/sim/tasks.h"
 #include "common/sim/world_actors.h"
 #include "common/sim/world_physics.h"
+#include "common/sim/world_state.h"
 
 #define FELL_BELOW_CM (-300.0)
 #define REWARD_PER_CM 0.01
@@ -57,22 +58,7 @@ void world_destroy(World *world)
     actor_move_delegate_free(&world->on_actor_removed);
     tick_delegate_free(&world->on_pawns_moved);
     script_event_delegate_free(&world->on_script_event);
-    array_for_each (event, &world->script_events)
-        free(event->data);
-    array_free(&world->script_events);
-    array_free(&world->shots);
-    array_free(&world->attachments);
-    array_free(&world->characters.list);
-    array_free(&world->moved_places);
-    free(world->segments_taken);
-    array_free(&world->motions);
-    array_free(&world->pawns);
-    array_free(&world->tasks);
-    array_free(&world->moved_actors);
-    physics_destroy(world->physics);
-    array_free(&world->passable_bodies);
-    free(world->physics_failure);
-    scene_free(&world->scene);
+    world_state_free(world);
     free(world);
 }
 

@@ -2,6 +2,7 @@
 #include "common/sim/world_actors.h"
 
 #include "common/sim/world_physics.h"
+#include "common/sim/world_state.h"
 
 // A client that is no further behind than this is told of each destruction in a delta.
 #define DESTROYED_KEPT_FRAMES 32
@@ -120,7 +121,7 @@ ActorId world_next_actor_id(World *world)
 {
     ActorId id = world->scene.next_id;
     if (id >= UINT16_MAX && !world->segments_taken) {
-        world->segments_taken = memory_new(UINT16_MAX / 64 + 1, sizeof *world->segments_taken);
+        world->segments_taken = memory_new(1, WORLD_SEGMENTS_TAKEN_BYTES);
         array_for_each (actor, &world->scene.actors)
             update_segment(world, actor);
     }

@@ -37,6 +37,8 @@ static const Field JOIN_FIELDS[] = {
     FIELD(Join, from_frame),
     FIELD(Join, find_layout),
     FIELD(Join, events),
+    FIELD_AS("repeats_episode_id", Join, repeats.episode_id),
+    FIELD_AS("repeats_frames", Join, repeats.frames),
     {0},
 };
 
@@ -77,6 +79,7 @@ static const Field WELCOME_FIELDS[] = {
     FIELD(Welcome, grace_s),
     FIELD(Welcome, scenario),
     FIELD(Welcome, study),
+    FIELD(Welcome, saves_states),
     {0},
 };
 

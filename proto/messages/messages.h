@@ -20,6 +20,12 @@ typedef struct Hello {
     bool sparse_actors; // it can follow actor ids that have gaps and pass SCENE_ACTORS_MAX
 } Hello;
 
+// The first frames of an episode.
+typedef struct BranchPoint {
+    char episode_id[ID_SIZE]; // empty for none
+    int32_t frames;
+} BranchPoint;
+
 typedef struct Join {
     SeatNumber seat;
     EpisodeSetup setup; // what is empty or zero is the server's choice
@@ -30,8 +36,9 @@ typedef struct Join {
     int32_t match_size;
     char from_episode_id[ID_SIZE]; // for a branch
     int32_t from_frame;
-    bool find_layout; // it takes no seat, and is answered by `closed` with the code "layout"
-    bool events;      // a lockstep seat wants its events inside its steps
+    bool find_layout;    // it takes no seat, and is answered by `closed` with the code "layout"
+    bool events;         // a lockstep seat wants its events inside its steps
+    BranchPoint repeats; // the client will play these again, so the episode is their branch
 } Join;
 
 typedef struct Resume {
@@ -79,6 +86,7 @@ typedef struct Welcome {
     int32_t grace_s;
     char scenario[NAME_SIZE]; // of a join that names none
     char study[NAME_SIZE];    // that the invite is for, if any
+    bool saves_states;        // see state_messages.h
 } Welcome;
 
 typedef struct Joined {

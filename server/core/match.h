@@ -19,6 +19,7 @@ typedef struct MatchSet {
     List realtime;
     List seats; // playing, or being saved
     size_t seats_playing;
+    size_t saved_bytes; // of all saved states, and the matches that are kept for them
 } MatchSet;
 
 typedef struct Match Match;
@@ -61,10 +62,14 @@ struct Match {
     int64_t layout_seed; // a recorded world takes no step until this is known
     bool has_layout_seed;
     Bytes scene; // as it was built, encoded
+
+    // While it has saved states (match_state.h), it outlasts its seats.
+    size_t saved_state_count;
+    size_t kept_bytes; // about how much memory that takes, besides the states
 };
 
 // Give it a seat, or a `first_seat_frame`, and wake it. The scheduler destroys it when its last
-// seat has left. Fails if the scenario does.
+// seat has left, unless it has saved states. Fails if the scenario does.
 Match *match_create(MatchSet *set, const WorldDef *world_def, Pace pace, Error *error);
 void match_destroy(Match *match);
 

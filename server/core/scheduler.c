@@ -129,8 +129,8 @@ static void end_overdue_seats(Match *match)
             seat_request_end(seat, (SeatEnding){END_NONE, STATUS_INCOMPLETE});
 }
 
-// Does what is due between two steps. Returns false if that left the match empty, and so destroyed
-// it.
+// Does what is due between two steps. Returns false if that left the match empty, which may
+// destroy it.
 static bool update_seats(Match *match)
 {
     release_ended_seats(match);
@@ -143,7 +143,10 @@ static bool update_seats(Match *match)
     }
     if (match->seats.count > 0 || awaits_first_seat(match))
         return true;
-    match_destroy(match);
+    if (match->saved_state_count > 0)
+        list_unlink(&match->shared_link);
+    else
+        match_destroy(match);
     return false;
 }
 

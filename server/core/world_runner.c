@@ -94,7 +94,8 @@ bool world_runner_build(WorldRunner *world_runner, const WorldDef *world_def, Er
                          recorded ? recorded->items[0].request.path : world_def->scenario->path,
                          world_def->seed,
                          list,
-                         params.count};
+                         params.count,
+                         world_def->is_savable};
     world_runner->host = script_host_create(world_runner->world, &call, error);
     params_free(&params);
     if (!world_runner->host && world_def->seed != 0)
@@ -102,7 +103,7 @@ bool world_runner_build(WorldRunner *world_runner, const WorldDef *world_def, Er
     return world_runner->host != NULL;
 }
 
-static void forget_reloads(WorldRunner *world_runner)
+void world_runner_forget_reloads(WorldRunner *world_runner)
 {
     array_for_each (reload, &world_runner->reloads)
         asset_release(reload->source);
@@ -114,7 +115,7 @@ void world_runner_free(WorldRunner *world_runner)
     if (world_runner->host)
         script_host_destroy(world_runner->host);
     world_destroy(world_runner->world);
-    forget_reloads(world_runner);
+    world_runner_forget_reloads(world_runner);
     array_free(&world_runner->influences);
     asset_set_free(&world_runner->assets);
 }
@@ -189,7 +190,7 @@ void world_runner_step(WorldRunner *world_runner, const Input *inputs)
 {
     array_for_each (waiting, &world_runner->reloads)
         reload(world_runner, waiting->path, waiting->source);
-    forget_reloads(world_runner);
+    world_runner_forget_reloads(world_runner);
     bool is_new = !world_runner->record || world_runner->taken_pawn != PAWN_NONE;
     if (is_new && !world_runner->is_halted && script_host_is_over_memory(world_runner->host))
         halt(world_runner);

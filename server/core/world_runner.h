@@ -17,6 +17,7 @@ typedef struct WorldDef {
     int64_t seed;
     const char *params;  // a JSON object that params_check accepts
     int32_t sim_version; // of the episode or study that it goes on from, or 0 for the newest
+    bool is_savable;     // by match_state.h
 } WorldDef;
 
 typedef struct Reload {
@@ -54,6 +55,7 @@ void world_runner_free(WorldRunner *world_runner);
 // Hot reload: a script of its scenario has been saved. The world gets it before its next step, if
 // it uses it.
 void world_runner_offer_reload(WorldRunner *world_runner, const char *path, Asset *source);
+void world_runner_forget_reloads(WorldRunner *world_runner);
 
 // The world's functions for the pawns of a shared world, recorded.
 PawnId world_runner_join(WorldRunner *world_runner);

@@ -133,6 +133,10 @@ static void take_seat(Branch *branch, PawnId pawn)
         .branch_frame = join->from_frame,
         .render_version = replay_verifier_parent(&branch->verifier)->spec.render_version,
         .camera = camera_or(join->camera, replay_verifier_parent(&branch->verifier)->spec.camera)};
+    if (join->repeats.frames > join->from_frame) {
+        request.parent_episode_id = join->repeats.episode_id;
+        request.branch_frame = join->repeats.frames;
+    }
     Seat *seat = seat_create(branch->match, pawn, &request);
     replay_verifier_start(&branch->verifier, seat);
     seat_delegate_add(&seat->on_event, on_seat_event, branch);

@@ -39,10 +39,11 @@ typedef struct Connection {
     AssetSet assets;    // that it has been offered, and so may fetch
     Map sessions_by_seat, pending_joins_by_seat;
     RateLimits rate_limits;
+    Map saved_states; // by the client's numbers
 } Connection;
 
 Connection *connection_create(ConnectionSet *set, void *peer);
-// Only once it has no sessions, spectators, branches or pending joins.
+// Only once it has no sessions, spectators, branches, pending joins or saved states.
 void connection_destroy(Connection *connection);
 
 // Call it before the connection's first packet.

@@ -37,6 +37,7 @@ static bool on_hello(Connection *connection, const Message *message, Refusal *fa
     server->io.set_timeout(server->io.context, connection->peer, hello.timeout_s);
     Welcome welcome = {PROTOCOL_VERSION, PREDICTION_SIM_VERSION,
                        user_max_seats(&server->config, connection->user), server->config.grace_s};
+    welcome.saves_states = server->config.unrecorded;
     TEXT_COPY(welcome.scenario, server->config.scenario->name);
     if (connection->participant)
         TEXT_COPY(welcome.study, hooks->study_name(connection));
@@ -176,6 +177,46 @@ static bool on_probe(Connection *connection, const Message *message, Refusal *fa
     return true;
 }
 
+static bool on_save(Connection *connection, const Message *message, Refusal *fault)
+{
+    SaveState request = {0};
+    if (!message_read(message, &MESSAGE_SAVE, &request, &fault->error))
+        return false;
+    saved_states_save(&connection->server->saved_states, connection, &request);
+    return true;
+}
+
+static bool on_restore(Connection *connection, const Message *message, Refusal *fault)
+{
+    RestoreState request = {0};
+    if (!message_read(message, &MESSAGE_RESTORE, &request, &fault->error))
+        return false;
+    if (request.seat_count < 1 || request.seat_count > MATCH_SEATS_MAX ||
+        request.first_seat > INT64_MAX - MATCH_SEATS_MAX)
+        return error_input(&fault->error, "restore needs numbers for 1 to %d seats",
+                           MATCH_SEATS_MAX);
+    for (int i = 0; i < request.seat_count; i++)
+        if (!check_seat_is_new(connection, request.first_seat + i, fault))
+            return false;
+    saved_states_restore(&connection->server->saved_states, connection, &request);
+    return true;
+}
+
+static bool on_forget(Connection *connection, const Message *message, Refusal *fault)
+{
+    ForgetStates request = {0};
+    Document list;
+    if (!message_read(message, &MESSAGE_FORGET, &request, &fault->error) ||
+        !document_parse(&list, request.states, &fault->error))
+        return false;
+    bool failed = false;
+    for (Cursor numbers = cursor_over(&list.data, &failed); numbers.remaining > 0 && !failed;)
+        saved_states_forget(connection, cursor_int(&numbers, INT64_MIN, INT64_MAX));
+    document_free(&list);
+    return !failed ||
+           error_input(&fault->error, "the states to forget must be an array of integers");
+}
+
 // A realtime client may lose packets or run ahead of a stalled server. A lockstep client that
 // leaves a gap would wait for ever, so it is told.
 static bool queue_actions(Seat *seat, const ActionRun *run, Refusal *fault)
@@ -240,7 +281,8 @@ static bool dispatch(Connection *connection, const Message *message, Refusal *fa
         {&MESSAGE_FOLLOW, on_follow},   {&MESSAGE_FETCH, on_fetch},
         {&MESSAGE_HELLO, on_hello},     {&MESSAGE_SETTINGS, on_settings},
         {&MESSAGE_CONSENT, on_consent}, {&MESSAGE_PROBE, on_probe},
-        {&MESSAGE_PAUSE, on_pause},
+        {&MESSAGE_PAUSE, on_pause},     {&MESSAGE_SAVE, on_save},
+        {&MESSAGE_RESTORE, on_restore}, {&MESSAGE_FORGET, on_forget},
     };
     for (size_t i = 0; i < COUNT_OF(HANDLERS); i++) {
         if (!message_is(message, HANDLERS[i].type))

@@ -1,6 +1,7 @@
 #include "server/session/join_queue.h"
 
 #include "common/base/clock.h"
+#include "common/store/layout.h"
 #include "server/session/layout_query.h"
 #include "server/session/matchmaking.h"
 
@@ -28,6 +29,11 @@ static bool admit(JoinQueue *queue, Connection *connection, Join *join, Refusal 
         return error_input(&refusal->error, "lead must be from 1 to %d", ACTION_WINDOW);
     if (!camera_check(join->camera, &refusal->error))
         return false;
+    if (join->repeats.episode_id[0]
+            ? !layout_is_episode_id(join->repeats.episode_id) || join->repeats.frames < 1
+            : join->repeats.frames != 0)
+        return error_input(&refusal->error,
+                           "repeats_episode_id is an episode's id, with repeats_frames above 0");
     if (join->from_episode_id[0] && queue->admission->config->unrecorded)
         return error_input(&refusal->error, "a branch starts from a stored episode, so it needs a "
                                             "store or a server that records");

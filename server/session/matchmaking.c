@@ -71,8 +71,10 @@ static Match *open_match(MatchSet *matches, const Join *join, const Scenario *sc
                          Error *error)
 {
     const EpisodeSetup *setup = &join->setup;
-    Match *match = match_create(matches, &(WorldDef){scenario, NULL, setup->seed, setup->params},
-                                setup->pace, error);
+    WorldDef world_def = {scenario, NULL, setup->seed, setup->params,
+                          .is_savable =
+                              matches->config->unrecorded && setup->pace == PACE_LOCKSTEP};
+    Match *match = match_create(matches, &world_def, setup->pace, error);
     if (!match)
         return NULL;
     match->size = join->match_size ? join->match_size : match->world->match_size;
@@ -110,7 +112,8 @@ Seat *matchmaking_seat(const Admission *admission, Join *join, const char *clien
     Match *match = find_match(admission, join, refusal);
     if (!match)
         return NULL;
-    SeatRequest request = {join->setup, client_name, .lead = join->lead, .camera = join->camera};
+    SeatRequest request = {join->setup, client_name,          join->repeats.episode_id,
+                           join->lead,  join->repeats.frames, .camera = join->camera};
     if (!match->shared_link.list)
         return seat_create(match, world_spawn_pawn(match->world), &request);
     TEXT_COPY(request.setup.scenario, match->setup.scenario);

@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "proto/messages/state_messages.h"
 
 #define PREFETCH_ENTRIES_MAX 64
 
@@ -281,8 +282,8 @@ static void on_seat_event(void *object, const SeatEvent *event)
     }
 }
 
-void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join,
-                         Span movers)
+static SeatSession *create(SessionTable *table, Seat *seat, Connection *connection,
+                           const Join *join)
 {
     SeatSession *session = memory_new(1, sizeof *session);
     session->table = table;
@@ -304,7 +305,22 @@ void seat_session_create(SessionTable *table, Seat *seat, Connection *connection
     rate_limit_add_credit(&connection->rate_limits);
     match_find_early_script_failure(seat->match);
     report_first_script_failure(session);
+    return session;
+}
+
+void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join,
+                         Span movers)
+{
+    SeatSession *session = create(table, seat, connection, join);
     seat_updates_joined(&session->subscriber, session->seat, session->token, movers);
+}
+
+void seat_session_create_restored(SessionTable *table, Seat *seat, Connection *connection,
+                                  const Join *join)
+{
+    Restored restored = {join->seat};
+    TEXT_COPY(restored.token, create(table, seat, connection, join)->token);
+    send_buffer_send(&connection->send_buffer, &MESSAGE_RESTORED, &restored);
 }
 
 bool seat_session_resume(SessionTable *table, const char *token, Connection *connection,

@@ -46,6 +46,9 @@ typedef struct SeatSession {
 // Tells the client that it has joined. `movers` is for that message.
 void seat_session_create(SessionTable *table, Seat *seat, Connection *connection, const Join *join,
                          Span movers);
+// The same for a seat of a saved state, of which the client has its own copy.
+void seat_session_create_restored(SessionTable *table, Seat *seat, Connection *connection,
+                                  const Join *join);
 
 // Moves the session to the connection and brings the client up to date. Returns false for an
 // unknown token, or another user's.

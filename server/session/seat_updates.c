@@ -205,7 +205,9 @@ void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *t
                      .sim_version = seat->match->world->sim_version,
                      .render_version = episode->spec.render_version};
     joined.layout_seed = episode->parent_episode_id[0] ? episode->layout_seed : 0;
-    TEXT_COPY(joined.scenario, episode->setup.scenario);
+    const Scenario *scenario = seat->match->world_runner.scenario;
+    TEXT_COPY(joined.scenario,
+              scenario && !seat->recording ? scenario->name : episode->setup.scenario);
     TEXT_COPY(joined.match_id, episode->match_id);
     TEXT_COPY(joined.token, token);
     TEXT_COPY(joined.episode_id, episode->episode_id);

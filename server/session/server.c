@@ -22,6 +22,8 @@ Server *server_create(const ServerConfig *config, const ServerIo *io)
     server->branches = (BranchQueue){&server->admission, &server->sessions};
     server->join_queue = (JoinQueue){&server->connections, &server->admission, &server->sessions,
                                      &server->branches, &server->scheduler.tick_clock};
+    server->saved_states =
+        (SavedStates){&server->matches, &server->sessions, SAVED_STATES_MAX_BYTES};
     return server;
 }
 
@@ -49,6 +51,7 @@ void server_disconnect(Connection *connection)
     spectator_free_all(connection);
     branch_abandon_all(connection);
     join_queue_clear(&connection->server->join_queue, connection);
+    saved_states_forget_all(connection);
     connection_destroy(connection);
 }
 

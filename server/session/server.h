@@ -5,6 +5,7 @@
 
 #include "server/core/scheduler.h"
 #include "server/session/join_queue.h"
+#include "server/session/saved_states.h"
 
 // What the layer above, server/study, does for the connections of participants. participant.c
 // explains each. All but `identify` are called only for a connection that has a participant.
@@ -30,6 +31,7 @@ struct Server {
     SessionTable sessions;
     BranchQueue branches;
     JoinQueue join_queue;
+    SavedStates saved_states;
     ParticipantHooks participant_hooks;
     int64_t housekeeping_due_ns;
 };

@@ -18,6 +18,7 @@ from simtrace._sensors import class_number
 from simtrace.env import SimTraceEnv
 from simtrace.evaluation import Evaluation, evaluate, first_seeds
 from simtrace.settings import split_of_seed
+from simtrace.state import State
 from simtrace.vector import SimTraceVectorEnv
 from simtrace.wrappers import DISCRETE_ACTIONS, DiscreteActions, DiscreteVectorActions
 
@@ -35,6 +36,7 @@ __all__ = [
     "SimTraceEnv",
     "SimTraceError",
     "SimTraceVectorEnv",
+    "State",
     "class_number",
     "evaluate",
     "export_lerobot",
@@ -55,6 +57,8 @@ def _register(name: str, **settings: str) -> None:
         vector_entry_point="simtrace.vector:SimTraceVectorEnv",
         # Gymnasium's passive checker breaks every later step if the first reset has raised.
         disable_env_checker=True,
+        # The environment checks the order itself, and knows that restore_state starts an episode.
+        order_enforce=False,
         kwargs=settings,
     )
 

@@ -11,6 +11,7 @@ from ctypes import (
     c_int,
     c_int32,
     c_int64,
+    c_size_t,
     c_uint16,
     c_uint64,
     c_void_p,
@@ -166,6 +167,7 @@ class Functions:
             "simtrace_batch_join_with_bots", c_bool, batch, c_int, POINTER(JoinOptions), error
         )
         self.found_match_size = function("simtrace_batch_found_match_size", c_int, batch)
+        self.found_scenario = function("simtrace_batch_found_scenario", c_char_p, batch)
         self.expert_actions = function(
             "simtrace_batch_expert_actions", c_bool, batch, c_void_p, c_int, error
         )
@@ -207,6 +209,18 @@ class Functions:
         self.parent_layout_seed = function(
             "simtrace_batch_parent_layout_seed", c_int64, batch, c_int
         )
+        self.settle = function("simtrace_batch_settle", c_int, batch, error)
+        self.clone = function("simtrace_batch_clone", c_void_p, batch, c_int, c_int, error)
+        self.restore = function("simtrace_batch_restore", None, batch, c_int, c_void_p)
+        self.replay = function(
+            "simtrace_batch_replay",
+            *(c_bool, batch, c_int, POINTER(JoinOptions), c_char_p, c_size_t, error),
+        )
+        self.clone_history = function(
+            "simtrace_clone_history", c_void_p, c_void_p, c_int, POINTER(c_size_t)
+        )
+        self.clone_free = function("simtrace_clone_free", None, c_void_p, batch)
+        self.version = function("simtrace_version", c_char_p)
         self.leave = function("simtrace_batch_leave", c_int, batch, error)
         self.split_of_seed = function("simtrace_split_of_seed", c_char_p, c_int64)
 

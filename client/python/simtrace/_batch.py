@@ -23,6 +23,7 @@ from simtrace._observations import DeclaredObservation, count_numbers, split_num
 from simtrace._script_error import as_build_error, script_error
 from simtrace._sensors import check_live, class_number, decode_texts, empty_images
 from simtrace.settings import STANDARD_ACTION, Settings, whole_number
+from simtrace.state import CloneOwner
 
 Observation = dict[str, NDArray[Any]]
 
@@ -91,6 +92,7 @@ class _Resources:
         self.handle: int | None = None
         self.daemon: Daemon | None = None
         self.has_failed = False
+        self.clone_owner: CloneOwner | None = None
 
     def leave(self) -> None:
         error = Error()
@@ -116,6 +118,8 @@ class _Resources:
                     raise
             finally:
                 handle, self.handle = self.handle, None
+                if self.clone_owner:
+                    self.clone_owner.handle = None
                 _abi.functions().close(handle)
                 if self.daemon and waits_for_daemon:
                     self.daemon.close()
@@ -306,8 +310,7 @@ class Batch:
             # The parent may be an episode of this batch, and must be in the store first.
             self._leave()
             match, match_size = None, 1
-        self._join.match, self._join.match_size = _encode(match), match_size
-        self._size_with_bots = self._library.found_match_size(self._handle()) if with_bots else 1
+        self.prepare_joins(match, match_size, with_bots=with_bots)
         for slot, seed in enumerate(seeds):
             self.join(slot, seed, parent, frame)
         observation = self.step(None)
@@ -329,6 +332,10 @@ class Batch:
         self._raise_if_script_failed()
         self.has_started = True
         return observation
+
+    def prepare_joins(self, match: str | None, match_size: int, *, with_bots: bool) -> None:
+        self._join.match, self._join.match_size = _encode(match), match_size
+        self._size_with_bots = self._library.found_match_size(self._handle()) if with_bots else 1
 
     def join(self, slot: int, seed: int, parent: bytes | None = None, frame: int = 0) -> None:
         """The next step ignores the slot's action, and gives its new episode's start."""

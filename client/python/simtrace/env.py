@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from simtrace._batch import Batch, Observation, ending_of
 from simtrace._courses import checked_reset_seed
+from simtrace._saving import StateSaver
 from simtrace._screen import FRAMES_PER_SECOND, RENDER_MODES, Screen
 from simtrace.settings import Settings, whole_number
+from simtrace.state import State
 
 
 class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
@@ -45,6 +47,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
             self._match_size = 0 if match or self.settings.is_remote else 1
         self._has_ended = False
         self._batch = Batch(self.settings, 1, stacked=False)
+        self._saver = StateSaver(self._batch, with_bots=self._with_bots)
         self.buttons = self._batch.buttons
         self.observation_space = self.settings.observation_space(declared=self._batch.observations)
         self.action_space = self.settings.action_space(self.buttons)
@@ -75,6 +78,27 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         self._has_ended = info["end_reason"] is not None
         self._screen.refresh(self._batch)
         return observation, reward, *ending_of(info["end_reason"]), info
+
+    def clone_state(self) -> State:
+        """The present state, with the world's scripts, physics and random numbers, and its bots."""
+        self._check_is_not_shared()
+        return self._saver.clone()[0]
+
+    def restore_state(self, state: State) -> tuple[Observation, dict[str, Any]]:
+        """Ends the episode as `reset` does, and goes on from the state."""
+        self._check_is_not_shared()
+        observation = self._saver.restore([state])
+        info = self._batch.info(0)
+        self._has_ended = info["end_reason"] is not None
+        self._screen.refresh(self._batch)
+        return observation, info
+
+    def _check_is_not_shared(self) -> None:
+        if self._match or self._match_size > 1:
+            raise ValueError(
+                "a match that other clients play in has no state of its own. Leave out match and "
+                "match_size, or play every pawn with parallel_env"
+            )
 
     def segment_names(self) -> dict[int, str]:
         """The actor's name for each value that a segmentation image of this state can have."""

@@ -13,8 +13,10 @@ from pettingzoo import ParallelEnv
 
 from simtrace._batch import Batch, Observation, ending_of
 from simtrace._courses import checked_reset_seed
+from simtrace._saving import StateSaver
 from simtrace._screen import RENDER_MODES, Screen
 from simtrace.settings import STANDARD_ACTION, Settings, whole_number
+from simtrace.state import State
 
 Infos = dict[str, dict[str, Any]]
 
@@ -37,6 +39,7 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
         self._random = np.random.default_rng()
         self._batch = Batch(self.settings, len(everyone), stacked=True)
+        self._saver = StateSaver(self._batch, pawns=len(everyone))
         self.observation_spaces = {
             agent: self.settings.observation_space(declared=self._batch.observations)
             for agent in everyone
@@ -83,6 +86,22 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
             terminated[agent], truncated[agent] = ending_of(info["end_reason"])
         self.agents = [agent for agent, info in infos.items() if info["end_reason"] is None]
         return observations, rewards, terminated, truncated, infos
+
+    def clone_state(self) -> State:
+        """One state for the whole match."""
+        return self._saver.clone()[0]
+
+    def restore_state(self, state: State) -> tuple[dict[str, Observation], Infos]:
+        """`agents` becomes those whose episodes were running in that state."""
+        try:
+            stacked = self._saver.restore([state])
+        finally:
+            if not self._batch.has_started:
+                self.agents = []
+        slots = zip(self.possible_agents, self._batch.slots, strict=True)
+        self.agents = [agent for agent, slot in slots if not slot.end_reason]
+        observations, _, infos = self._by_agent(stacked)
+        return observations, infos
 
     def _by_agent(
         self, stacked: Observation

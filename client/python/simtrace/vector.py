@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from simtrace._batch import Batch, Observation, ending_of
 from simtrace._courses import checked_reset_seed
+from simtrace._saving import StateSaver
 from simtrace._screen import RENDER_MODES, Screen
 from simtrace.settings import Settings, whole_number
+from simtrace.state import State
 
 
 class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
@@ -35,6 +37,7 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
         self._ended: list[int] = []
         self._batch = Batch(self.settings, self.num_envs, stacked=True)
+        self._saver = StateSaver(self._batch, with_bots=self.settings.wants_bots)
         declared = self._batch.observations
         self.single_observation_space = self.settings.observation_space(declared=declared)
         # batch_space gives the same, but takes ten times as long over images.
@@ -87,6 +90,20 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             terminated[slot], truncated[slot] = ending_of(info["end_reason"][slot])
         self._screen.refresh(self._batch)
         return observation, rewards, terminated, truncated, info
+
+    def clone_state(self) -> tuple[State, ...]:
+        """A state for each seat, as `SimTraceEnv.clone_state` gives it."""
+        return tuple(self._saver.clone())
+
+    def restore_state(self, states: State | Sequence[State]) -> tuple[Observation, dict[str, Any]]:
+        """Takes a state for each seat, or one for them all."""
+        states = states if isinstance(states, Sequence) else [states] * self.num_envs
+        if len(states) != self.num_envs:
+            raise ValueError(f"expected one state or {self.num_envs}, not {len(states)}")
+        observation, info = self._saver.restore(states), self._info()
+        self._ended = np.flatnonzero(info["_end_reason"]).tolist()
+        self._screen.refresh(self._batch)
+        return observation, info
 
     def _info(self) -> dict[str, Any]:
         """Beside each key, `_key` says which seats have a value, as Gymnasium expects."""

@@ -103,6 +103,7 @@ typedef struct EventLimit {
     int32_t frame;
 } EventLimit;
 
+// A member that owns memory, other than `params`, needs its lines in host_state.c.
 typedef struct ScriptHost {
     World *world;
     AssetSupply supply;
@@ -111,6 +112,13 @@ typedef struct ScriptHost {
     ParamDeclarations declarations;
     Files files; // the scenario's is first
     Files pawn_scripts;
+
+    // Every File and Script that has been allocated, in order. Lua points to them, so they keep
+    // their addresses when a saved state is restored. Those past the ones in use are zeroed.
+    Files file_memory;
+    Scripts script_memory;
+    size_t scripts_used;
+    bool is_savable;
 
     Sandbox *sandbox; // NULL, like `lua`, while there is nothing to run
     lua_State *lua;

@@ -19,7 +19,9 @@ File *files_open(ScriptHost *host, const AssetRequest *request)
     if (file)
         return file;
     Error error = {0};
-    file = memory_new(1, sizeof *file);
+    if (host->files.count == host->file_memory.count)
+        array_push(&host->file_memory, memory_new(1, sizeof *file));
+    file = host->file_memory.items[host->files.count];
     file->request = *request;
     file->asset = host->supply.open(host->supply.context, request, &error);
     sandbox_reset_cost();
@@ -30,11 +32,11 @@ File *files_open(ScriptHost *host, const AssetRequest *request)
 
 void files_free(ScriptHost *host)
 {
-    array_for_each (file, &host->files) {
+    array_for_each (file, &host->file_memory) {
         free((*file)->failure);
         free(*file);
     }
-    array_free(&host->files);
+    array_free(&host->file_memory);
 }
 
 // Writes the path with "/", and without "." or "..". Returns what is wrong with it, or NULL.

@@ -9,7 +9,8 @@
 lua_State *host_open(ScriptHost *host)
 {
     if (!host->sandbox) {
-        host->sandbox = sandbox_create(host->seed);
+        host->sandbox =
+            host->is_savable ? sandbox_create_savable(host->seed) : sandbox_create(host->seed);
         host->lua = sandbox_state(host->sandbox);
         sandbox_set_sim_version(host->sandbox, host->world->sim_version);
         sandbox_set_owner(host->sandbox, host);
@@ -68,11 +69,18 @@ void host_close_if_idle(ScriptHost *host)
     host_close(host);
 }
 
+static Script *allocate_script(ScriptHost *host)
+{
+    if (host->ended_scripts.count > 0)
+        return host->ended_scripts.items[--host->ended_scripts.count];
+    if (host->scripts_used == host->script_memory.count)
+        array_push(&host->script_memory, memory_new(1, sizeof(Script)));
+    return host->script_memory.items[host->scripts_used++];
+}
+
 Script *script_create(ScriptHost *host, File *file, EntityId owner)
 {
-    Scripts *ended = &host->ended_scripts;
-    Script *script =
-        ended->count > 0 ? ended->items[--ended->count] : memory_new(1, sizeof *script);
+    Script *script = allocate_script(host);
     array_free(&script->required);
     array_free(&script->overlaps);
     *script = (Script){file, owner, .globals = LUA_NOREF, .module_value = LUA_NOREF,
@@ -199,20 +207,14 @@ void scripts_apply_pending(ScriptHost *host)
     }
 }
 
-static void free_list(Scripts *scripts)
+void scripts_free(ScriptHost *host)
 {
-    array_for_each (script, scripts) {
+    array_for_each (script, &host->script_memory) {
         array_free(&(*script)->required);
         array_free(&(*script)->overlaps);
         free(*script);
     }
-    array_free(scripts);
-}
-
-void scripts_free(ScriptHost *host)
-{
-    free_list(&host->scripts);
-    free_list(&host->ended_scripts);
+    array_free(&host->script_memory);
 }
 
 bool script_push_global(ScriptHost *host, const Script *script, const char *name)

@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <pthread.h>
 
 #include "common/base/text.h"
@@ -50,10 +51,12 @@ void sandbox_push_weak_table(lua_State *lua, int slot)
     lua_rawseti(lua, LUA_REGISTRYINDEX, slot);
 }
 
-Sandbox *sandbox_create(int64_t seed)
+static Sandbox *create(int64_t seed, bool is_savable)
 {
     libc_interpose_must_be_linked();
     Sandbox *sandbox = memory_new(1, sizeof *sandbox);
+    sandbox->references = 1;
+    sandbox->pool.is_savable = is_savable;
     sandbox->random = random_seeded((uint64_t)seed, 0);
     sandbox->sim_version = SIM_VERSION;
     sandbox->next_serial = (uint64_t)UINT32_MAX + 1; // above those of sandbox_set_order
@@ -65,11 +68,75 @@ Sandbox *sandbox_create(int64_t seed)
     return sandbox;
 }
 
+Sandbox *sandbox_create(int64_t seed)
+{
+    return create(seed, false);
+}
+
+Sandbox *sandbox_create_savable(int64_t seed)
+{
+    return create(seed, true);
+}
+
+static void release(Sandbox *sandbox)
+{
+    if (--sandbox->references > 0)
+        return;
+    pool_free_regions(&sandbox->pool, 0);
+    free(sandbox);
+}
+
 void sandbox_destroy(Sandbox *sandbox)
 {
-    if (sandbox)
+    if (!sandbox)
+        return;
+    // No object has a finalizer that does more than free memory.
+    if (sandbox->pool.malloc_blocks > 0)
         lua_close(sandbox->lua);
-    free(sandbox);
+    sandbox->lua = NULL;
+    pool_free_regions(&sandbox->pool, sandbox->pool.saved_regions);
+    release(sandbox);
+}
+
+struct SandboxCopy {
+    Sandbox *sandbox;
+    PoolCopy *heap;
+    uint8_t members[offsetof(Sandbox, references)];
+};
+
+SandboxCopy *sandbox_save(Sandbox *sandbox)
+{
+    assert(!sandbox->running);
+    SandboxCopy copy = {sandbox, pool_save(&sandbox->pool)};
+    if (!copy.heap)
+        return NULL;
+    sandbox->references++;
+    memcpy(copy.members, sandbox, sizeof copy.members);
+    return memory_copy(&copy, sizeof copy);
+}
+
+size_t sandbox_copy_bytes(const SandboxCopy *copy)
+{
+    return sizeof *copy + sizeof *copy->heap + copy->heap->size;
+}
+
+Sandbox *sandbox_restore(const SandboxCopy *copy)
+{
+    Sandbox *sandbox = copy->sandbox;
+    assert(!sandbox->lua);
+    sandbox->references++;
+    memcpy(sandbox, copy->members, sizeof copy->members);
+    pool_restore(&sandbox->pool, copy->heap);
+    return sandbox;
+}
+
+void sandbox_copy_free(SandboxCopy *copy)
+{
+    if (!copy)
+        return;
+    release(copy->sandbox);
+    free(copy->heap);
+    free(copy);
 }
 
 lua_State *sandbox_state(const Sandbox *sandbox)

@@ -31,6 +31,8 @@ const char *sandbox_lua_version(void);
 
 // It starts with SANDBOX_BUILD_BUDGET.
 Sandbox *sandbox_create(int64_t seed);
+// The same, for one that sandbox_save can copy. It may take more memory.
+Sandbox *sandbox_create_savable(int64_t seed);
 void sandbox_destroy(Sandbox *sandbox);
 lua_State *sandbox_state(const Sandbox *sandbox);
 // It starts with SIM_VERSION. Set an older one before loading anything.
@@ -39,6 +41,18 @@ void sandbox_set_sim_version(Sandbox *sandbox, int32_t sim_version);
 // A pointer for C functions to find from any coroutine. Lua's extra space is the sandbox's own.
 void sandbox_set_owner(Sandbox *sandbox, void *owner);
 void *sandbox_owner(lua_State *lua);
+
+// Saving, between calls. A copy has the whole Lua heap, with its coroutines and random numbers.
+
+typedef struct SandboxCopy SandboxCopy;
+
+// Returns NULL if the sandbox is not savable, or its heap has outgrown its arena.
+SandboxCopy *sandbox_save(Sandbox *sandbox);
+size_t sandbox_copy_bytes(const SandboxCopy *copy);
+// Call it once the sandbox has been destroyed. It comes back at its old address, as it was saved.
+Sandbox *sandbox_restore(const SandboxCopy *copy);
+// NULL is allowed.
+void sandbox_copy_free(SandboxCopy *copy);
 
 // Environments
 

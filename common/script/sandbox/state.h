@@ -36,6 +36,9 @@ struct Sandbox {
     uint64_t next_serial;
     lua_Integer label_count;
     int closing_depth;
+
+    // A SandboxCopy has the members above, and the pool's blocks.
+    int references; // its owner's, until sandbox_destroy, and one for each copy
     Pool pool;
 };
 

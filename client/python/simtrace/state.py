@@ -1,0 +1,96 @@
+"""Saved states, as `clone_state` gives them."""
+
+import os
+import threading
+from collections.abc import Mapping
+from ctypes import c_size_t, string_at
+from typing import Any
+
+from simtrace import _abi
+
+
+class CloneOwner:
+    """Frees the clones of one batch. `lock` is the batch's, and `handle` is None once it closes."""
+
+    def __init__(self, lock: threading.RLock, handle: int | None) -> None:
+        self.lock = lock
+        self.handle = handle
+        self._pid = os.getpid()
+        self._dropped: list[int] = []
+        self._free = _abi.functions().clone_free
+
+    def drop(self, clone: int) -> None:
+        """The collector may call this on any thread, so it never waits for the lock."""
+        self._dropped.append(clone)
+        if os.getpid() == self._pid and self.lock.acquire(blocking=False):
+            try:
+                while self._dropped:
+                    self._free(self._dropped.pop(), self.handle)
+            finally:
+                self.lock.release()
+
+
+class Clone:
+    """A SimtraceClone of `count` slots."""
+
+    def __init__(self, owner: CloneOwner, handle: int, count: int) -> None:
+        self.owner = owner
+        self.handle = handle
+        self._count = count
+
+    def __del__(self) -> None:
+        self.owner.drop(self.handle)
+
+    def histories(self) -> list[bytes]:
+        history, size = _abi.functions().clone_history, c_size_t()
+        with self.owner.lock:
+            return [
+                string_at(history(self.handle, index, size), size.value)
+                for index in range(self._count)
+            ]
+
+
+class State:
+    """One world at one moment, for `restore_state`. It never changes, and can be pickled.
+
+    A pickle holds the settings that shape the world, and the actions since the episode began.
+    """
+
+    def __init__(
+        self, settings: Mapping[str, Any], seed: int, frame: int, source: Clone | list[bytes]
+    ) -> None:
+        self.settings = settings
+        self.seed = seed
+        self.frame = frame
+        self._source = source
+        # By batch and first slot. A world can be in only one place at a time, so each has its own.
+        self._clones: dict[tuple[CloneOwner, int], Clone] = {}
+
+    def __repr__(self) -> str:
+        return f"<State of {self.settings['scenario']}, seed {self.seed}, frame {self.frame}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return State, (self.settings, self.seed, self.frame, self._histories())
+
+    def __copy__(self) -> "State":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "State":
+        return self
+
+    def _histories(self, owner: CloneOwner | None = None) -> list[bytes]:
+        """A batch's own clone comes first, since it names episodes of that batch's store."""
+        own = (clone for clone in self._clones.values() if clone.owner is owner)
+        source = next(own, self._source)
+        return source.histories() if isinstance(source, Clone) else source
+
+    def _keep(self, clone: Clone, first: int) -> None:
+        self._clones = {key: each for key, each in self._clones.items() if each.owner.handle}
+        self._clones[clone.owner, first] = clone
+
+    def _check(self, settings: Mapping[str, Any]) -> None:
+        for name, own in settings.items():
+            if (saved := self.settings.get(name)) != own:
+                raise ValueError(
+                    f"the state has {name}={saved!r}, but this environment has {name}={own!r}"
+                )

@@ -155,7 +155,8 @@ class Dataset:
     def _sample(self, run: int, step: int) -> dict[str, Any]:
         sample = self._read_clip(run, step, self.sequence or 1)
         if self.sequence is None:
-            sample = {k: v[0] if isinstance(v, np.ndarray | list) else v for k, v in sample.items()}
+            per_step = (np.ndarray, list)
+            sample = {k: v[0] if isinstance(v, per_step) else v for k, v in sample.items()}
         return sample
 
     def _read_clip(self, run: int, step: int, count: int) -> dict[str, Any]:

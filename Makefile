@@ -273,8 +273,8 @@ check-loaders: all build/loaders/ready
 build/loaders/ready: deploy/requirements-loaders.txt | build/venv-conda/ready
 	@deploy/install-deps.sh data
 	rm -rf $(@D)
-	build/venv-conda/bin/python deploy/create_conda_environment.py $(abspath $(@D)) python=3.12 pip \
-	    'pytorch=2.10=cpu*' 'torchvision=0.25=cpu*' 'torchcodec=0.10=cpu*'
+	build/venv-conda/bin/python deploy/create_conda_environment.py $(abspath $(@D)) 'python 3.12.*' pip \
+	    'pytorch 2.10.* cpu*' 'torchvision 0.25.* cpu*' 'torchcodec 0.10.* cpu*'
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 

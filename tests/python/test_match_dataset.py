@@ -132,3 +132,27 @@ def test_without_cross_cuts_a_stack_begins_anew_after_a_cut(recorded, reader):
     stacks = [sample["clock"].ravel().tolist() for sample in data]
     assert RESPAWN_WORLD_FRAME == 20
     assert stacks[5:9] == [[9, 12, 15], [21, 21, 21], [21, 21, 24], [21, 24, 27]]
+
+
+def test_a_player_is_absent_while_the_server_fills_in_their_actions(start_daemon, store, tmp_path):
+    (tmp_path / "world.lua").write_text(WORLD)
+    flags = ("--no-capture", "--scenario", tmp_path / "world.lua", "--stall-timeout", 1)
+    daemon = start_daemon(*flags)
+    ann, bob = (join(daemon, name, match="yard", match_size=2) for name in ("ann", "bob"))
+    play([ann, bob], 4)
+    play([ann], 4)
+    bob.act([0, 0, 0, 0, False, False])
+    bob.next_frame = bob.wait_frame(bob.next_frame).frame + 1
+    play([ann, bob], 4)
+    for seat in (ann, bob):
+        leave(seat)
+    sql = (
+        "SELECT input_source FROM frames WHERE episode_id = ? AND sim_frame > 0 ORDER BY sim_frame"
+    )
+    played = [
+        row["input_source"] == "client" for row in query(store, sql, bob.joined["episode_id"])
+    ]
+    assert played[0] and played[-1] and not all(played)
+    clip = simtrace.MatchDataset(store, sensors=(), every=1, sequence=len(played))[0]
+    assert clip["present"][1].tolist() == played
+    assert clip["actions"][1, :, 0, 1].tolist() == played

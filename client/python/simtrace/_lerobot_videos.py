@@ -16,6 +16,13 @@ _DEPTH_CODE_MAX, _DEPTH_SHIFT_M = 4095, 3.5
 _DEPTH_SCALES = {"depth": (20 / 65535, 20.0), "depth_m": (1.0, 1000.0)}
 _DEPTH_SIDE_MIN = 16  # x265's smallest block
 _STATS_PIXELS = 64  # of each frame
+_X265_OPTIONS = (
+    *("lossless=1", "bframes=0", "pools=none", "frame-threads=1", "log-level=error"),
+    "open-gop=0",  # otherwise a seek can land after the wanted frame
+    "info=0",  # otherwise each key frame repeats 2 kB of settings
+    # On depth, small blocks take less time and fewer bytes than the preset's.
+    *("ctu=16", "min-cu-size=16", "max-tu-size=4", "rc-lookahead=0", "scenecut=0"),
+)
 
 VIDEO_SENSORS = ("rgb", *_DEPTH_SCALES)
 
@@ -54,10 +61,7 @@ class Video(NamedTuple):
         """Each encoder has one thread, so that the bytes do not depend on the machine's cores."""
         shared = ["-c:v", self.encoder, "-g", str(_KEY_FRAME_INTERVAL), "-bf", "0"]
         if self.is_depth:
-            # A seek into an open group of pictures can land after the wanted frame.
-            options = "lossless=1:open-gop=0:bframes=0:pools=none:frame-threads=1:log-level=error"
-            # Otherwise each key frame repeats 2 kB of the encoder's settings.
-            return [*shared, "-preset", "ultrafast", "-x265-params", f"{options}:info=0"]
+            return [*shared, "-preset", "ultrafast", "-x265-params", ":".join(_X265_OPTIONS)]
         # BT.601, because PyAV may decode with it whatever the tag says.
         convert = "scale=out_color_matrix=bt601:flags=bicubic+accurate_rnd+full_chroma_int"
         return [

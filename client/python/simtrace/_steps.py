@@ -1,5 +1,8 @@
 """Divides the wanted actions into steps of several frames, for the datasets and the exports."""
 
+import itertools
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,17 +71,21 @@ class Cuts(NamedTuple):
     frames: NDArray[Any]
 
 
+def _cuts_of(episode: Episode) -> list[int]:
+    found = []
+    for first in range(0, episode.frame_count, _SCAN_FRAMES):
+        frames = np.arange(first, min(first + _SCAN_FRAMES, episode.frame_count))
+        found += frames[episode.rows(frames)["cut"]].tolist()
+    return found
+
+
 def find_cuts(cache: EpisodeCache, steps: Steps) -> Cuts:
-    """It reads every frame of the episodes that have steps."""
-    numbers, frames = [], []
-    for number in np.unique(steps.episodes).tolist():
-        episode = cache.episode(number)
-        for first in range(0, episode.frame_count, _SCAN_FRAMES):
-            scanned = np.arange(first, min(first + _SCAN_FRAMES, episode.frame_count))
-            found = scanned[episode.rows(scanned)["cut"]].tolist()
-            numbers += [number] * len(found)
-            frames += found
-    return Cuts(np.array(numbers, np.int64), np.array(frames, np.int64))
+    """It reads every frame of the episodes that have steps, on every core."""
+    numbers = np.unique(steps.episodes)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+        found = list(threads.map(_cuts_of, map(cache.episode, numbers)))
+    frames = np.fromiter(itertools.chain.from_iterable(found), np.int64)
+    return Cuts(numbers.repeat(np.fromiter(map(len, found), np.int64)), frames)
 
 
 def remove_steps(

@@ -46,7 +46,7 @@ end
 local function crate_at(place, used, held)
   for _, crate in ipairs(World.Data.Crates) do
     if not used[crate] and crate ~= held and task.distance(crate, place) < 45
-       and math.abs(crate:GetLocation().Z - place.Z) < 20 then
+       and math.abs(crate:GetLocation().Z - place.Z) < 30 then
       return crate
     end
   end

@@ -3,6 +3,7 @@
 #include "client/lib/client.h"
 #include "client/play/hud.h"
 #include "common/base/text.h"
+#include "common/sim/world.h"
 #include "proto/messages/script_event_format.h"
 
 #define RESIZE_SETTLE_NS (200 * NS_PER_MS)
@@ -250,8 +251,14 @@ static void on_closed(Game *game, const SimtraceSeat *seat, const SimtraceOutcom
 static void on_script_event(Game *game, SimtraceNote note)
 {
     ScriptMessage *message = text_equal(note.name, "log") ? &game->printed : &game->reloaded;
-    if (script_event_describe(note.name, note.data, message->text, sizeof message->text))
+    if (script_event_describe(note.name, note.data, message->text, sizeof message->text)) {
         message->received_ns = game->updated_ns;
+    } else if (!text_equal(note.name, SCRIPT_EVENT_PAUSE) &&
+               !text_equal(note.name, SCRIPT_EVENT_CONTACT)) {
+        TEXT_COPY(game->event.text, note.name);
+        text_make_printable(game->event.text);
+        game->event.received_ns = game->updated_ns;
+    }
 }
 
 // A pawn that dies may respawn within the frame, so only the script event shows the death.

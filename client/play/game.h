@@ -58,6 +58,7 @@ typedef struct Game {
     bool is_down[BUTTON_COUNT];
     Tilt look_stick;
     ScriptMessage printed, reloaded; // `reloaded` also has failures
+    ScriptMessage event;             // the name of the latest that the scenario recorded
     int32_t health;                  // in the latest state
     Ending ending;                   // of the previous episode
     PlayStats stats;

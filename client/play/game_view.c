@@ -8,7 +8,7 @@
 
 #define NOTICE_NS (5 * NS_PER_S)
 #define HURT_NS (500 * NS_PER_MS)
-#define KILL_NOTICE_NS (1500 * NS_PER_MS)
+#define EVENT_NOTICE_NS (1500 * NS_PER_MS)
 #define RESULT_FRAMES (2 * FRAMES_PER_SECOND) // of the next episode
 #define BUTTON_HINT_FRAMES (20 * FRAMES_PER_SECOND)
 
@@ -44,10 +44,20 @@ static void describe_fight(const Game *game, Hud *hud)
     hud_add_scores(hud, &game->seat->latest_snapshot, game->seat->joined.pawn, &game->seat->scene);
     if (game->hurt_ns)
         hud->hurt = greater(1 - (double)(now_ns - game->hurt_ns) / HURT_NS, 0);
-    if (game->died_ns && now_ns - game->died_ns < KILL_NOTICE_NS)
+    if (game->died_ns && now_ns - game->died_ns < EVENT_NOTICE_NS)
         hud_add(&hud->bottom_right, HUD_WARNING, "you were killed");
-    if (game->killed_ns && now_ns - game->killed_ns < KILL_NOTICE_NS)
+    if (game->killed_ns && now_ns - game->killed_ns < EVENT_NOTICE_NS)
         hud_add(&hud->bottom_right, HUD_GOOD, "you got a kill");
+}
+
+// A study's events may name its conditions, so a participant is not shown them.
+static void describe_latest_event(const Game *game, Hud *hud)
+{
+    int64_t received_ns = game->event.received_ns;
+    bool has_own_notice = received_ns == game->died_ns || received_ns == game->killed_ns;
+    if (received_ns && game->updated_ns - received_ns < EVENT_NOTICE_NS && !has_own_notice &&
+        !game->plan.round_title)
+        hud_add(&hud->bottom_right, HUD_TEXT, "%s", game->event.text);
 }
 
 static void describe_latest_save(const Game *game, Hud *hud)
@@ -158,6 +168,7 @@ void game_draw(const Game *game, Screen *screen)
                           game->updated_ns);
         describe_episode(game, &hud);
         describe_fight(game, &hud);
+        describe_latest_event(game, &hud);
         describe_script_message(game, &game->printed, HUD_DIM, &hud);
         describe_script_message(game, &game->reloaded, HUD_WARNING, &hud);
         describe_buttons(game, &hud);

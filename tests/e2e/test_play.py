@@ -198,6 +198,7 @@ function Build(World)
   World:AddObservation("keys")
 end
 function CheckEnd(pawn)
+  if pawn:GetHealth() > 0 then GameMode:RecordEvent("carrying", {}, pawn) end
   if not pawn:WasPressed("use") then return end
   if pawn:GetHealth() > 0 then return "escaped", { Success = true } end
   pawn:SetHealth(70)
@@ -207,7 +208,7 @@ end
 """
 
 
-def test_the_hud_shows_a_tasks_instruction_health_observations_and_success(
+def test_the_hud_shows_a_tasks_instruction_health_observations_events_and_success(
     desktop, store, tmp_path
 ):
     def pixels_of(color, place):
@@ -215,14 +216,15 @@ def test_the_hud_shows_a_tasks_instruction_health_observations_and_success(
 
     text, good = (232, 236, 242), (104, 220, 140)
     caption, health, observations = np.s_[-30:, 200:-200], np.s_[-40:, :150], np.s_[55:80, -100:]
-    result = np.s_[25:65, 200:-200]
+    result, event = np.s_[25:65, 200:-200], np.s_[-40:, -150:]
     (tmp_path / "task.lua").write_text(TASK)
     window = start_walking(desktop, store, store, "--scenario", tmp_path / "task.lua")
     wait_for(lambda: pixels_of(text, observations))
     before = pixels_of(text, observations)
     assert pixels_of(text, caption) == pixels_of(text, health) == pixels_of(good, result) == 0
+    assert pixels_of(text, event) == 0
     desktop.xdotool("key e")
-    wait_for(lambda: pixels_of(text, caption) and pixels_of(text, health))
+    wait_for(lambda: all(pixels_of(text, place) for place in (caption, health, event)))
     assert pixels_of(text, observations) > before
     desktop.xdotool("keyup d key e")
     wait_for(lambda: pixels_of(good, result))

@@ -79,6 +79,8 @@ def main(seeds: int) -> None:
         run("the same again", partial(collect, bundles, range(seeds), merge=False))
         few = seeds // 20
         run(f"`collect` of {few:,}, merged", partial(collect, folder / "store", range(few)))
+        export = partial(simtrace.ray.export, bundles, folder / "videos", "video")
+        run(f"`export` of {few // 5:,} as video", partial(export, where=f"seed < {few // 5}"))
         stored = simtrace.Dataset(bundles, sensors=())
         assert len(stored.episode_ids) == seeds
         size_mb = sum(file.stat().st_size for file in bundles.glob("*.bundle")) / 1e6

@@ -320,7 +320,7 @@ static void note_script_error(const Source *source, const Episode *episode)
 // In a source of its own, because the episode that saw a failure need not be among those chosen.
 static void find_failed_matches(const Source *source)
 {
-    Source failed;
+    Source failed = {0};
     LoadedEpisode loaded = {0};
     EpisodeFilter filter = {.where = "script_errors > 0"};
     SourceUnion *members = source->access->members;

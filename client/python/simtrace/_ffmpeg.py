@@ -34,6 +34,8 @@ def encoder(
         *("ffmpeg", "-nostdin", "-loglevel", "error", "-xerror", "-filter_threads", "1"),
         *("-f", "rawvideo", "-pixel_format", pixel_format, "-video_size", "{}x{}".format(*size)),
         *("-framerate", rate, "-i", "pipe:0", *flags),
+        # LeRobot can join only files of one timescale, and its own edits have this one.
+        *("-video_track_timescale", "90000"),
         *("-movflags", "+faststart", "-f", "mp4", f"file:{path}"),
     ]
     # With -xerror it ends at its first message, so that pipe cannot fill.

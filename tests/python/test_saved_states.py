@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 import zlib
 from contextlib import closing
 
@@ -176,6 +177,26 @@ def test_the_server_evicts_the_oldest_states_and_frees_those_that_are_dropped(bu
         assert walk(env, 5) == future
 
 
+def test_a_state_keeps_its_scripts_through_a_hot_reload_and_a_failure(busy, replays):
+    with simtrace.SimTraceEnv(scenario=busy, sensors=(), frame_skip=2) as env:
+        env.reset(seed=1)
+        walk(env, 3)
+        state = env.clone_state()
+        future = walk(env, 5)
+        busy.with_name("pawn.lua").write_text("function Tick() error('edited') end")
+        with pytest.raises(simtrace.ScriptError, match="edited"):
+            for _ in range(800):
+                env.step([0] * 6)
+                time.sleep(0.02)
+        failed = env.clone_state()
+        for _ in range(2):
+            env.restore_state(state)
+            assert walk(env, 5) == future
+            with pytest.raises(simtrace.ScriptError, match="edited"):
+                env.restore_state(failed)
+        assert not replays
+
+
 def test_an_ended_state_stays_ended_and_an_earlier_one_plays_on():
     with simtrace.SimTraceEnv(scenario="arena", params={"seconds": 0.2}, sensors=()) as env:
         with pytest.raises(ResetNeeded):
@@ -216,7 +237,7 @@ def test_a_state_from_other_settings_or_another_version_is_refused_by_name(busy)
             (history.replace(b"sim_version\x02", b"sim_version\x07"), "sim_version 7"),
         ):
             with pytest.raises(ValueError, match=cause):
-                env.restore_state(simtrace.State(state.settings, 1, 2, [damaged]))
+                env.restore_state(simtrace.State(state.settings, 1, [damaged]))
         env.restore_state(state)
         assert walk(env, 3) == future
 

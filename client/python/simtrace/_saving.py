@@ -39,13 +39,11 @@ class StateSaver:
             batch._handle()
             if not batch.has_started:
                 raise ResetNeeded("no episode is running. Call reset")
-            if batch._was_interrupted:
-                batch.step(None, ())
             self._settle()
             states = []
             for first in self._firsts:
-                clone, slots = self._clone(first), batch.slots[first : first + self._count]
-                state = State(self._settings, slots[0].seed, max(s.frame for s in slots), clone)
+                clone = self._clone(first)
+                state = State(self._settings, batch.slots[first].seed, clone)
                 state._keep(clone, first)
                 states.append(state)
             return states

@@ -56,21 +56,18 @@ class State:
     A pickle holds the settings that shape the world, and the actions since the episode began.
     """
 
-    def __init__(
-        self, settings: Mapping[str, Any], seed: int, frame: int, source: Clone | list[bytes]
-    ) -> None:
+    def __init__(self, settings: Mapping[str, Any], seed: int, source: Clone | list[bytes]) -> None:
         self.settings = settings
         self.seed = seed
-        self.frame = frame
         self._source = source
         # By batch and first slot. A world can be in only one place at a time, so each has its own.
         self._clones: dict[tuple[CloneOwner, int], Clone] = {}
 
     def __repr__(self) -> str:
-        return f"<State of {self.settings['scenario']}, seed {self.seed}, frame {self.frame}>"
+        return f"<State of {self.settings['scenario']}, seed {self.seed}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return State, (self.settings, self.seed, self.frame, self._histories())
+        return State, (self.settings, self.seed, self._histories())
 
     def __copy__(self) -> "State":
         return self

@@ -119,7 +119,8 @@ def test_welcome_reports_the_servers_settings(start_daemon, store):
         seat.abort()
     assert seat.joined["sim_version"] == episode(store, seat)["sim_version"]
     settings = {"max_seats": 5, "grace_s": 9, "scenario": "range"}
-    assert client.welcome == {"protocol": 1, "sim_version": 1, "study": "", **settings}
+    fixed = {"protocol": 1, "sim_version": 1, "study": "", "saves_states": False}
+    assert client.welcome == fixed | settings
 
 
 def test_a_client_written_from_the_docs_records_an_episode_that_replays(start_daemon, store):

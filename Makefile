@@ -63,10 +63,10 @@ files = $(sort $(shell find $(1) -name '$(2)'))
 WINDOW_SOURCES := $(wildcard client/play/window/*.c)
 GATEWAY_SOURCES := $(wildcard client/web/gateway/program/*.c)
 WASM_ONLY_SOURCES := $(call files,client/web/player,*.c)
-# These replace functions of the C library, so they go into programs and never into the library.
+# These replace functions of the C library, so they go into programs and never into libsimtrace.
 OVERRIDES := common/script/sandbox/libc_interpose.c
 SOURCES := $(filter-out %/main.c client/programs/% $(WINDOW_SOURCES) $(GATEWAY_SOURCES) $(WASM_ONLY_SOURCES) $(OVERRIDES), \
-                        $(call files,common proto server client,*.c))
+                        $(call files,common proto server client local,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
 EMBEDDED_KINDS := html css js md lua json txt
 EMBEDDED_FILES := $(foreach kind,$(EMBEDDED_KINDS),$(call files,common server client,*.$(kind)))
@@ -81,6 +81,7 @@ PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVES)
 PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture simtrace-import simtrace-fetch \
                                       $(if $(WINDOW_LIBS),simtrace-play) $(if $(GATEWAY_LIBS),simtrace-web))
 LIBRARY := $(BUILD)/lib/libsimtrace.so
+LOCAL_LIBRARY := $(BUILD)/lib/libsimtrace-local.so
 DATA_LIBRARY := $(BUILD)/lib/libsimtrace-data.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
@@ -89,7 +90,7 @@ SECOND_LUA_PROGRAMS := $(addprefix $(BUILD)/tests/second-lua/,simtraced scripted
                                      test_sandbox test_sandbox_library)
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
-all: $(PROGRAMS) $(LIBRARY) $(DATA_LIBRARY) $(BUILD)/include/simtrace.h
+all: $(PROGRAMS) $(LIBRARY) $(LOCAL_LIBRARY) $(DATA_LIBRARY) $(BUILD)/include/simtrace.h
 
 # Building
 
@@ -169,6 +170,13 @@ $(LIBRARY).0: $(call objects,$(wildcard client/lib/*.c client/batch/*.c)) $(ARCH
 $(LIBRARY): $(LIBRARY).0
 	@ln -sf $(<F) $@
 
+# How the Python package plays: libsimtrace, and a server for its own process. Its Lua is a private
+# copy, which local/host_process.c explains.
+$(LOCAL_LIBRARY): private LIBS := $(patsubst -llua5.4,-l:liblua5.4.a,$(LIBS))
+$(LOCAL_LIBRARY): $(call objects,$(wildcard local/*.c client/lib/*.c client/batch/*.c)) $(PROGRAM_PARTS) | local/exports.map
+	$(call link,-shared -Xlinker --version-script=local/exports.map \
+	    $(foreach name,stdin stdout stderr localeconv,-Xlinker --wrap=$(name)))
+
 # How the Python package reads recordings.
 $(DATA_LIBRARY): $(call objects,$(wildcard client/dataset/binding/*.c)) $(ARCHIVES)
 	$(call link,-shared)
@@ -212,7 +220,7 @@ $(BUILD)/tests/faults/bad_disk.so: tests/faults/bad_disk.c
 
 include tests/fuzz/fuzz.mk tests/threads.mk
 
--include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client tests,*.c)))
+-include $(patsubst %.o,%.d,$(call objects,$(call files,common proto server client local tests,*.c)))
 
 include client/web/web.mk
 include client/web/gateway/gateway.mk
@@ -307,7 +315,7 @@ baselines: all build/venv-test/ready
 
 # Checking
 
-C_FILES = $(call files,common proto server client tests docs,*.[ch])
+C_FILES = $(call files,common proto server client local tests docs,*.[ch])
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) $(SQL_HEADERS) | $(GENERATED)

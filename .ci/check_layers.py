@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ORDER = Path("deploy/libraries.txt")
-TOPS = ("common", "proto", "server", "client")
+TOPS = ("common", "proto", "server", "client", "local")
 
 Use = tuple[Path, Path, str]  # the file that uses, the file that is used, and how
 Symbol = tuple[Path, str, str]  # its file, its name, and nm's letter for its kind

@@ -13,8 +13,8 @@
 static_assert(BUTTONS_MAX == SIMTRACE_BUTTONS_MAX, "the header has the model's limit");
 static_assert(ID_SIZE <= sizeof((SimtraceSlot){0}.episode_id), "an episode's id must fit");
 
-SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
-                                   const SimtraceBatchOptions *options, SimtraceError *error)
+SimtraceBatch *batch_open(const SimtraceConnectOptions *server, Transport *transport,
+                          const SimtraceBatchOptions *options, SimtraceError *error)
 {
     SimtraceBatchOptions resolved = *options;
     resolved.slots = options->slots ? options->slots : 1;
@@ -26,15 +26,24 @@ SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
         error_set(&problem, ERROR_INPUT, "a batch has 1 to %d seats, and a frame_skip of 1 to %d",
                   SEATS_MAX, ACTION_WINDOW);
         client_error_to_public(&problem, error);
+        if (transport)
+            transport->methods->destroy(transport);
         return NULL;
     }
-    SimtraceClient *client = simtrace_connect(server, error);
+    SimtraceClient *client =
+        transport ? client_connect_over(transport, server, error) : simtrace_connect(server, error);
     if (!client)
         return NULL;
     SimtraceBatch batch = {client, simtrace_painter_create(resolved.threads), resolved,
                            memory_new((size_t)resolved.slots, sizeof(Slot)),
                            memory_new((size_t)resolved.slots, sizeof(SimtraceSeat *))};
     return memory_copy(&batch, sizeof batch);
+}
+
+SimtraceBatch *simtrace_batch_open(const SimtraceConnectOptions *server,
+                                   const SimtraceBatchOptions *options, SimtraceError *error)
+{
+    return batch_open(server, NULL, options, error);
 }
 
 static void free_slot(SimtraceBatch *batch, Slot *slot)

@@ -43,6 +43,10 @@ struct SimtraceBatch {
     Array(int64_t) dropped_states; // that the server has yet to be told of
 };
 
+// As simtrace_batch_open. It takes ownership of the transport, or with NULL connects to `server`.
+SimtraceBatch *batch_open(const SimtraceConnectOptions *server, Transport *transport,
+                          const SimtraceBatchOptions *options, SimtraceError *error);
+
 // Aborts its episodes, and leaves it empty.
 void batch_clear_slot(SimtraceBatch *batch, int slot);
 // simtrace_batch_join, or the same with bots. `repeats` has an item for the slot's seat and then

@@ -98,6 +98,10 @@ static inline int64_t client_now_ns(const SimtraceClient *client)
 // The caller opens its connection.
 SimtraceClient *client_create(void);
 
+// As simtrace_connect, but ignores the address and the invite. Takes ownership of the transport.
+SimtraceClient *client_connect_over(Transport *transport, const SimtraceConnectOptions *options,
+                                    SimtraceError *error);
+
 // The handler of ServerConnection.on_message: updates the seats and queues their events.
 void client_on_message(void *object, const Message *message);
 

@@ -5,16 +5,22 @@
 
 #define TIMEOUT_DEFAULT_S 600
 
+static bool write_hello(const SimtraceConnectOptions *options, Hello *hello, Error *error)
+{
+    *hello = (Hello){PROTOCOL_VERSION,
+                     .timeout_s = options->timeout_s ? options->timeout_s : TIMEOUT_DEFAULT_S};
+    if (hello->timeout_s < 1 || hello->timeout_s > PEER_TIMEOUT_MAX_S)
+        return error_input(error, "timeout_s must be from 1 to %d", PEER_TIMEOUT_MAX_S);
+    return user_text_copy(hello->client_name, NAME_SIZE, options->name, "the name", error);
+}
+
 static bool start_connect(ServerConnection *link, const SimtraceConnectOptions *options,
                           const Invite *invite)
 {
-    Hello hello = {PROTOCOL_VERSION,
-                   .timeout_s = options->timeout_s ? options->timeout_s : TIMEOUT_DEFAULT_S};
-    if (hello.timeout_s < 1 || hello.timeout_s > PEER_TIMEOUT_MAX_S)
-        return error_input(&link->error, "timeout_s must be from 1 to %d", PEER_TIMEOUT_MAX_S);
+    Hello hello;
     const char *usual = invite && invite->address[0] ? invite->address : DEFAULT_ADDRESS;
     ENetAddress address;
-    if (!user_text_copy(hello.client_name, NAME_SIZE, options->name, "the name", &link->error) ||
+    if (!write_hello(options, &hello, &link->error) ||
         !address_parse(options->address ? options->address : usual, &address, &link->error))
         return false;
     if (address.port == 0)
@@ -51,12 +57,29 @@ static bool connect_link(ServerConnection *link, const SimtraceConnectOptions *o
     return ok;
 }
 
+static SimtraceClient *give_up(SimtraceClient *client, SimtraceError *error)
+{
+    client_error_to_public(&client->link.error, error);
+    simtrace_close(client);
+    return NULL;
+}
+
 SimtraceClient *simtrace_connect(const SimtraceConnectOptions *options, SimtraceError *error)
 {
     SimtraceClient *client = client_create();
     if (connect_link(&client->link, options ? options : &(SimtraceConnectOptions){0}))
         return client;
-    client_error_to_public(&client->link.error, error);
-    simtrace_close(client);
-    return NULL;
+    return give_up(client, error);
+}
+
+SimtraceClient *client_connect_over(Transport *transport, const SimtraceConnectOptions *options,
+                                    SimtraceError *error)
+{
+    SimtraceClient *client = client_create();
+    Hello hello;
+    bool is_valid = write_hello(options, &hello, &client->link.error);
+    server_connection_open(&client->link, transport, &hello);
+    if (is_valid && server_connection_wait_for_welcome(&client->link))
+        return client;
+    return give_up(client, error);
 }

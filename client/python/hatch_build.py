@@ -16,7 +16,7 @@ PARTS = (
     "bin/simtraced",
     "bin/simtrace-capture",
     "bin/simtrace-import",
-    "lib/libsimtrace.so.0",
+    "lib/libsimtrace-local.so",
     "lib/libsimtrace-data.so",
 )
 # The C and C++ runtimes belong to the system, which always has them.

@@ -28,6 +28,13 @@ typedef struct Importer {
     int read_count;
 } Importer;
 
+static Path chosen_program;
+
+void importer_set_folder(const char *folder)
+{
+    chosen_program = path_join(folder, IMPORTER_PROGRAM);
+}
+
 bool importer_handles(const char *path)
 {
     const char *ending = strrchr(path, '.');
@@ -64,7 +71,9 @@ static bool start(Importer *importer, Error *error)
         cause = errno;
     } else {
         importer->link = (ImporterLink){sockets[0], clock_now_ns() + TIMEOUT_S * NS_PER_S};
-        cause = spawn(importer, path_of_sibling_program(IMPORTER_PROGRAM).text, sockets[1]);
+        Path program =
+            chosen_program.text[0] ? chosen_program : path_of_sibling_program(IMPORTER_PROGRAM);
+        cause = spawn(importer, program.text, sockets[1]);
         close(sockets[1]);
     }
     if (cause == ENOENT)

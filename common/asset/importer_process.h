@@ -9,3 +9,6 @@ bool importer_handles(const char *path);
 
 // The caller decodes the result, which checks it.
 bool importer_cook(ConfinedDir *folder, const AssetRequest *request, Bytes *cooked, Error *error);
+
+// For a library, whose host's program is not beside the importer. Call it before any import.
+void importer_set_folder(const char *folder);

@@ -54,6 +54,11 @@ int64_t log_lines_dropped(void)
     return logger.dropped;
 }
 
+static const char *program_name(void)
+{
+    return log_settings.program ? log_settings.program : program_invocation_short_name;
+}
+
 // systemd names the stream that leads to its journal, which takes a priority before each line.
 static bool goes_to_journal(void)
 {
@@ -85,7 +90,7 @@ static void put_json(Bytes *line, Level level, const char *message)
              gmtime_r(&(time_t){now_ms / 1000}, &(struct tm){0}));
     bytes_format(line, "{\"time\":\"%s.%03dZ\"", date, (int)(now_ms % 1000));
     put_json_member(line, "level", LOG_LEVEL_NAMES[level]);
-    put_json_member(line, "program", program_invocation_short_name);
+    put_json_member(line, "program", program_name());
     bytes_format(line, ",\"pid\":%d", (int)getpid());
     put_json_member(line, "message", message);
     bytes_append_text(line, "}\n");
@@ -98,7 +103,7 @@ static void put_line(Bytes *line, Level level, const char *message)
     if (log_settings.format == FORMAT_JSON)
         put_json(line, level, message);
     else
-        bytes_format(line, "%s: %s\n", program_invocation_short_name, message);
+        bytes_format(line, "%s: %s\n", program_name(), message);
 }
 
 // Each level has its own rate limit, so that a flood of minor lines hides no error.

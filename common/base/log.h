@@ -1,4 +1,4 @@
-// The one logger: a line on standard error, as text or as JSON. Libraries never log.
+// The one logger: a line on standard error, as text or as JSON. libsimtrace never logs.
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +11,8 @@ __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void log_debug(const char *format, ...);
 
 typedef struct LogSettings {
-    int format, level; // indices of the names below
+    int format, level;   // indices of the names below
+    const char *program; // NULL for the process's name
 } LogSettings;
 
 // Change them only while no other thread logs.

@@ -1,5 +1,6 @@
 #include "server/scenario/layout_cache.h"
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "server/scenario/layout_scan.h"
 
@@ -77,7 +78,19 @@ static void continue_scan(LayoutCache *cache, CachedScan *cached, int64_t end_se
     cache->running = cached;
     // Doubling saves a run of consecutive seeds from waiting once each.
     cache->end_seed = MAX(end_seed, 2 * cached->scan.next_seed);
-    uv_queue_work(cache->registry->loop, &cache->work, run_scan, on_scan_over);
+    if (cache->registry->loop)
+        uv_queue_work(cache->registry->loop, &cache->work, run_scan, on_scan_over);
+}
+
+void layout_cache_scan_now(LayoutCache *cache, int64_t until_ns)
+{
+    LayoutScan *scan = &cache->running->scan;
+    while (!scan->is_finished && scan->next_seed < cache->end_seed) {
+        layout_scan_run(scan, scan->next_seed + 1);
+        if (clock_now_ns() >= until_ns)
+            return;
+    }
+    on_scan_over(&cache->work, 0);
 }
 
 bool layout_cache_find_layout_seed(LayoutCache *cache, const BuiltLayout *layout,

@@ -188,6 +188,14 @@ bool file_cache_has_settled_changes(FileCache *cache)
     return has_changed && is_still;
 }
 
+bool file_cache_has_changes(const FileCache *cache)
+{
+    array_for_each (file, &cache->files)
+        if (file->seen_stamp != file->stamp)
+            return true;
+    return false;
+}
+
 void file_cache_read_changes(FileCache *cache)
 {
     array_for_each (file, &cache->files)

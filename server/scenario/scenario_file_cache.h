@@ -40,6 +40,8 @@ CachedFile *file_cache_find(const FileCache *cache, const AssetRequest *request)
 // Whether a file has changed, and then stayed as it is since the previous call. An editor may still
 // be writing one that has not.
 bool file_cache_has_settled_changes(FileCache *cache);
+// Whether that call saw a change, settled or not.
+bool file_cache_has_changes(const FileCache *cache);
 void file_cache_read_changes(FileCache *cache);
 
 // Makes the newest version of each file the verified one.

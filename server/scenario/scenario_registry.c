@@ -184,6 +184,15 @@ static void apply_check(ScenarioEntry *entry, bool was_asked_for)
     file_cache_merge(&entry->cache, &check->cache);
 }
 
+// The check keeps its verdict, its error and its count of faults.
+static void check_now(ScenarioEntry *entry, const char *params, bool was_asked_for)
+{
+    prepare_check(entry, params);
+    scenario_check_run(&entry->check);
+    apply_check(entry, was_asked_for);
+    scenario_check_free(&entry->check);
+}
+
 const Scenario *scenario_registry_add_now(ScenarioRegistry *registry, const char *file,
                                           const char *params, bool creates_scripts, Error *error)
 {
@@ -191,13 +200,10 @@ const Scenario *scenario_registry_add_now(ScenarioRegistry *registry, const char
     if (!entry)
         return NULL;
     entry->cache.creates_scripts = creates_scripts;
-    prepare_check(entry, params);
-    scenario_check_run(&entry->check);
-    apply_check(entry, true);
+    check_now(entry, params, true);
     *error = entry->check.error;
     if (entry->check.faults > 0)
         log_warning("%s", error->message);
-    scenario_check_free(&entry->check);
     return entry->check.was_built ? &entry->scenario : NULL;
 }
 
@@ -258,6 +264,28 @@ void scenario_registry_update(ScenarioRegistry *registry, int64_t now_ns)
                                          (is_due && file_cache_has_settled_changes(&entry->cache))))
             start_check(entry);
     }
+}
+
+// Two polls must see the same files. If earlier ones were missed, it waits for the second.
+static bool has_settled_changes(FileCache *cache, bool has_missed_polls)
+{
+    if (file_cache_has_settled_changes(cache))
+        return true;
+    if (!has_missed_polls || !file_cache_has_changes(cache))
+        return false;
+    clock_sleep_ms(POLL_INTERVAL_NS / NS_PER_MS);
+    return file_cache_has_settled_changes(cache);
+}
+
+void scenario_registry_update_now(ScenarioRegistry *registry)
+{
+    int64_t late_ns = registry->entries.count > 0 ? clock_now_ns() - registry->poll_due_ns : -1;
+    if (late_ns < 0)
+        return;
+    array_for_each (entry, &registry->entries)
+        if (has_settled_changes(&(*entry)->cache, late_ns > POLL_INTERVAL_NS / 2))
+            check_now(*entry, (*entry)->params, false);
+    registry->poll_due_ns = clock_now_ns() + POLL_INTERVAL_NS;
 }
 
 // Test builds
@@ -324,27 +352,28 @@ void scenario_registry_test_build(ScenarioRegistry *registry, TestBuild *test_bu
 // The `offer` command
 
 // The command that names the file has seen it, but the daemon may run in a sandbox.
-static bool check_readable(const char *file, Error *error)
+static bool check_readable(const ScenarioRegistry *registry, const char *file, Error *error)
 {
-    return access(file, R_OK) == 0 ||
-           error_input(error,
+    if (access(file, R_OK) == 0)
+        return true;
+    if (!registry->loop)
+        return error_input(error, "cannot read %s: %s", file, strerror(errno));
+    return error_input(error,
                        "the daemon cannot read %s: %s. As a service it sees neither /home nor "
                        "/tmp, so move the scenario to /srv or /var/lib/simtrace",
                        file, strerror(errno));
 }
 
-static const Scenario *resolve_request(ScenarioRegistry *registry, const Request *request,
-                                       EpisodeSetup *setup, Error *error)
+static const Scenario *resolve_offer(ScenarioRegistry *registry, const char *name, const char *file,
+                                     const char *params, EpisodeSetup *setup, Error *error)
 {
-    if (!user_text_copy(setup->scenario, NAME_SIZE, text_of(request, "scenario"), "scenario",
-                        error) ||
-        !user_text_copy(setup->params, SETTINGS_SIZE, text_of(request, "params"), "params", error))
+    if (!user_text_copy(setup->scenario, NAME_SIZE, name, "scenario", error) ||
+        !user_text_copy(setup->params, SETTINGS_SIZE, params, "params", error))
         return NULL;
     // With both, the file is for want of a scenario of that name.
-    if (text_of(request, "file")[0] && !find_named(registry, setup->scenario)) {
-        const char *file = text_of(request, "file");
+    if (file[0] && !find_named(registry, setup->scenario)) {
         const ScenarioEntry *entry =
-            check_readable(file, error) ? entry_for_file(registry, file, error) : NULL;
+            check_readable(registry, file, error) ? entry_for_file(registry, file, error) : NULL;
         if (!entry)
             return NULL;
         TEXT_COPY(setup->scenario, entry->scenario.name);
@@ -356,7 +385,9 @@ void scenario_registry_take_request(ScenarioRegistry *registry, Request *request
 {
     EpisodeSetup setup = {0};
     Error error;
-    const Scenario *scenario = resolve_request(registry, request, &setup, &error);
+    const Scenario *scenario =
+        resolve_offer(registry, text_of(request, "scenario"), text_of(request, "file"),
+                      text_of(request, "params"), &setup, &error);
     ScenarioEntry *entry = entry_for_scenario(registry, scenario);
     // A folder's parameters are checked by its check, since its files may have changed.
     EpisodeSetup stored = setup;
@@ -371,4 +402,17 @@ void scenario_registry_take_request(ScenarioRegistry *registry, Request *request
         json_object_set_new(request->body, "params", json_string(setup.params));
         list_append(&entry->requests, &request->link);
     }
+}
+
+const Scenario *scenario_registry_offer_now(ScenarioRegistry *registry, const char *name,
+                                            const char *file, const char *params, Error *error)
+{
+    EpisodeSetup setup = {0};
+    const Scenario *scenario = resolve_offer(registry, name, file, params, &setup, error);
+    ScenarioEntry *entry = entry_for_scenario(registry, scenario);
+    if (!entry)
+        return scenario ? admission_resolve_scenario(registry->admission, &setup, error) : NULL;
+    check_now(entry, setup.params, true);
+    *error = entry->check.error;
+    return entry->check.was_built ? scenario : NULL;
 }

@@ -31,7 +31,7 @@ typedef struct ScenarioEntry {
 
 // A zeroed one has the shipped scenarios.
 struct ScenarioRegistry {
-    uv_loop_t *loop;
+    uv_loop_t *loop;            // NULL if only the functions that end in `_now` are used
     const Admission *admission; // once there is a server
     Array(ScenarioEntry *) entries;
     int64_t poll_due_ns;
@@ -65,3 +65,12 @@ void scenario_registry_test_build(ScenarioRegistry *registry, TestBuild *test_bu
 
 // Looks for changed files now and then. Call it on every turn of the loop.
 void scenario_registry_update(ScenarioRegistry *registry, int64_t now_ns);
+
+// For a server without a loop or realtime worlds, these two check on the calling thread.
+
+// As the `offer` command, which takes the name of a scenario or else a file. Either may be "".
+const Scenario *scenario_registry_offer_now(ScenarioRegistry *registry, const char *name,
+                                            const char *file, const char *params, Error *error);
+
+// As scenario_registry_update. After a pause it catches up with what was saved meanwhile.
+void scenario_registry_update_now(ScenarioRegistry *registry);

@@ -32,7 +32,7 @@ def sources_of_functions(build: Path) -> dict[str, str]:
     objects = build / "objects"
     files = [
         file
-        for top in ("common", "proto", "server", "client")
+        for top in ("common", "proto", "server", "client", "local")
         for file in objects.glob(f"{top}/**/*.o")
     ]
     symbols = output_of("nm", "--print-file-name", "--defined-only", *sorted(files, reverse=True))

@@ -10,7 +10,7 @@ from harness import ROOT, query, run, scalar, simtrace, simtrace_json
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SOURCES = [
     path
-    for top in ("common", "proto", "server", "client")
+    for top in ("common", "proto", "server", "client", "local")
     for path in (ROOT / top).rglob("*")
     if path.suffix in (".c", ".h", ".py")
 ]

@@ -136,7 +136,7 @@ def test_a_source_archive_knows_its_revision(tmp_path):
     archive = tmp_path / "source.tar.gz"
     # A build from an archive has no HEAD to make another from, so the test makes one of its own.
     clone = tmp_path / "clone"
-    for folder in ("client", "common", "deploy", "proto", "server", "tests"):
+    for folder in ("client", "common", "deploy", "local", "proto", "server", "tests"):
         shutil.copytree(ROOT / folder, clone / folder)
     for name in ("Makefile", ".gitattributes"):
         shutil.copy(ROOT / name, clone)

@@ -102,16 +102,19 @@ def test_wrong_reset_options_keep_the_episode_and_a_misspelt_one_is_pointed_out(
             env.reset(options={"episode_id": "some"})
 
 
-def test_without_a_store_nothing_touches_the_disk_or_outlives_the_environment(tmp_path):
-    env = make()
-    env.reset(seed=1)
-    assert env.step(FORWARD)[4]["episode_id"] is None
-    (pid,) = pids_of(env)
-    # Beyond standard error, which it shares with the test.
-    opened = [f"/proc/{pid}/fd/{n}" for n in os.listdir(f"/proc/{pid}/fd") if n != "2"]
-    assert not any(map(os.path.isfile, opened))
-    with pytest.raises(ValueError, match="needs a store"):
-        env.reset(options={"from_episode_id": "some", "from_frame": 1})
+def test_without_a_store_there_is_no_file_or_socket_and_no_branch():
+    opened = os.listdir("/proc/self/fd")
+    with make() as env:
+        env.reset(seed=1)
+        assert env.step(FORWARD)[4]["episode_id"] is None
+        assert len(os.listdir("/proc/self/fd")) <= len(opened)
+        with pytest.raises(ValueError, match="needs a store"):
+            env.reset(options={"from_episode_id": "some", "from_frame": 1})
+
+
+def test_a_daemon_does_not_outlive_an_environment_that_is_dropped(store):
+    env = make(store=store)
+    pid = pids_of(env)[0]
     del env
     gc.collect()
     assert not is_running(pid)
@@ -128,9 +131,8 @@ def test_environments_on_one_store_share_its_daemon_until_the_last_closes(store)
 
 
 @pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGTERM])
-@pytest.mark.parametrize("records", [False, True])
-def test_a_dead_daemon_raises(store, death, records):
-    with make(store=store if records else None) as env:
+def test_a_dead_daemon_raises(store, death):
+    with make(store=store) as env:
         env.reset(seed=1)
         env.step(FORWARD)
         pid = pids_of(env)[0]
@@ -156,10 +158,10 @@ def assert_ctrl_c_stops(call):
         signal.signal(signal.SIGINT, previous)
 
 
-def test_ctrl_c_stops_any_wait_and_the_episode_can_go_on():
-    with make() as env:
+def test_ctrl_c_stops_any_wait_and_the_episode_can_go_on(store):
+    with make(store=store, capture=False) as env:
         env.reset(seed=1)
-        (pid,) = pids_of(env)
+        pid = pids_of(env)[0]
         os.kill(pid, signal.SIGSTOP)
         try:
             assert_ctrl_c_stops(lambda: env.step(FORWARD))
@@ -227,7 +229,7 @@ def test_a_pause_keeps_the_episode_after_the_server_has_given_up_on_a_hastier_cl
 
 VICTIM = """
 import os, sys, simtrace
-env = simtrace.SimTraceEnv(store=sys.argv[1] or None)
+env = simtrace.SimTraceEnv(store=sys.argv[1])
 env.reset(seed=1)
 env.step([0] * 6)
 status = env._batch._resources.daemon.status
@@ -237,10 +239,9 @@ sys.stdin.read()
 """
 
 
-@pytest.mark.parametrize("records", [False, True])
-def test_no_process_outlives_a_killed_python_even_if_its_forked_child_does(spawn, store, records):
+def test_no_process_outlives_a_killed_python_even_if_its_forked_child_does(spawn, store):
     variables = os.environ | {"PYTHONPATH": str(ROOT / "client/python")}
-    python = spawn(sys.executable, "-c", VICTIM, store if records else "", stdin=-1, env=variables)
+    python = spawn(sys.executable, "-c", VICTIM, store, stdin=-1, env=variables)
     pids = python.stdout.readline().split()
     assert pids and all(map(is_running, pids))
     python.kill()

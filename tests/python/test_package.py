@@ -9,6 +9,7 @@ from pathlib import Path
 import gymnasium
 import numpy
 from gltf_files import square
+from small_worlds import write_world
 
 import harness
 from simtrace import _native, _programs
@@ -56,6 +57,9 @@ def test_the_wheel_records_and_replays_by_itself(tmp_path):
     (tmp_path / "a.glb").write_bytes(square().glb())
     imported = harness.run(home / "bin/simtrace", "mesh", "a.glb", "--json", **alone)
     assert json.loads(imported.stdout)["triangles"] == 2
+    write_world(tmp_path, 'World:SpawnMesh{ Mesh = "a.glb" }')
+    script = "import simtrace; simtrace.evaluate(lambda _: [0] * 6, [1], scenario='scenario.lua')"
+    harness.run(home / "bin/python", "-c", script, **alone)
 
     bundled = packages / "simtrace/_bundled"
     listing = harness.run("ldd", *bundled.glob("bin/*"), *bundled.glob("lib/*.so*")).stdout

@@ -1,4 +1,4 @@
-"""The structs and functions of simtrace.h that the environments use."""
+"""The structs and functions of simtrace.h and of local/ that the environments use."""
 
 from ctypes import (
     POINTER,
@@ -18,7 +18,7 @@ from ctypes import (
 )
 from functools import cache
 
-from simtrace._native import Error, function
+from simtrace._native import Error, function, unchecked_function
 
 FAILED, DONE, WAITING = range(3)
 BUTTONS_MAX = 16
@@ -139,6 +139,19 @@ class SlotTask(Structure):
     )
 
 
+class EnvironmentStep(Structure):
+    _fields_ = (
+        ("batch", c_void_p),
+        ("results", POINTER(Slot)),
+        ("tasks", POINTER(SlotTask)),
+        ("observations", c_void_p),
+        ("error", POINTER(Error)),
+        ("button_count", c_int),
+        ("number_count", c_int),
+        ("has_script_error", c_bool),
+    )
+
+
 class Actor(Structure):
     _fields_ = (
         ("name", c_char_p),
@@ -158,6 +171,10 @@ class Functions:
         self.open = function(
             "simtrace_batch_open", batch, POINTER(ConnectOptions), POINTER(BatchOptions), error
         )
+        self.open_local = function(
+            "simtrace_batch_open_local",
+            *(batch, POINTER(ConnectOptions), POINTER(BatchOptions), c_char_p, c_char_p, error),
+        )
         self.close = function("simtrace_batch_close", None, batch)
         self.set_fov = function("simtrace_batch_set_fov", c_bool, batch, c_double, error)
         self.join = function(
@@ -175,6 +192,8 @@ class Functions:
             "simtrace_batch_step_with_buttons",
             *(c_int, batch, c_char_p, c_int, POINTER(Slot), c_void_p, error),
         )
+        self.environment_step = unchecked_function("simtrace_environment_step", c_int)
+        self.draw = unchecked_function("simtrace_batch_draw", c_bool)
         self.button = function(
             "simtrace_batch_button", c_bool, batch, c_int, c_int, POINTER(Button)
         )
@@ -186,9 +205,6 @@ class Functions:
             "simtrace_batch_found_observation", c_bool, batch, c_int, POINTER(Observation)
         )
         self.request_events = function("simtrace_batch_request_events", None, batch)
-        self.tasks = function(
-            "simtrace_batch_tasks", None, batch, POINTER(SlotTask), c_void_p, c_int
-        )
         self.seat = function("simtrace_batch_seat", c_void_p, batch, c_int)
         self.seat_observation = function(
             "simtrace_seat_observation", c_bool, c_void_p, c_int, POINTER(Observation)
@@ -197,7 +213,6 @@ class Functions:
         self.actor = function("simtrace_actor", c_bool, c_void_p, c_int32, POINTER(Actor))
         self.actor_class = function("simtrace_actor_class", c_char_p, c_void_p, c_int32)
         self.class_number = function("simtrace_class_number", c_uint16, c_char_p)
-        self.draw = function("simtrace_batch_draw", c_bool, batch, POINTER(SensorImages), error)
         self.sensor = function("simtrace_sensor", c_bool, c_int, POINTER(Sensor))
         self.rig_check = function("simtrace_rig_check", c_int, c_char_p, c_int, c_int, error)
         self.script_error = function(

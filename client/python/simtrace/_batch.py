@@ -7,7 +7,7 @@ import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from ctypes import c_int, string_at
+from ctypes import byref, c_int, c_void_p, pointer
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,9 +19,10 @@ from simtrace import _abi
 from simtrace._courses import Courses
 from simtrace._daemon import Daemon
 from simtrace._native import Error, SimTraceError
-from simtrace._observations import DeclaredObservation, count_numbers, split_numbers
+from simtrace._observations import DeclaredObservation, count_numbers, view_numbers
+from simtrace._results import Results
 from simtrace._script_error import as_build_error, script_error
-from simtrace._sensors import check_live, class_number, decode_texts, empty_images
+from simtrace._sensors import LiveImages, check_live, class_number, decode_texts
 from simtrace.settings import STANDARD_ACTION, Settings, whole_number
 from simtrace.state import CloneOwner
 
@@ -55,12 +56,21 @@ def _branch_point(options: Mapping[str, Any]) -> tuple[bytes | None, int]:
     return _encode(parent), whole_number("from_frame", frame, 0, 2**31 - 1)
 
 
-def _connect(server: _abi.ConnectOptions, options: _abi.BatchOptions) -> int:
-    """On another thread, because the library's wait for a silent server ignores Ctrl-C."""
+def _scenario_file(scenario: str | os.PathLike[str] | None) -> str | None:
+    """Its absolute path, unless `scenario` is a name."""
+    text = os.fspath(scenario or "")
+    if not isinstance(scenario, os.PathLike) and "/" not in text and "." not in text:
+        return None
+    path = Path(text).resolve()
+    return str(path / "scenario.lua" if path.is_dir() else path)
+
+
+def _connect(open_batch: Callable[..., int], *arguments: Any) -> int:
+    """On another thread, because waiting for a silent server or for an import ignores Ctrl-C."""
     library, error = _abi.functions(), Error()
     opened: Future[int] = Future()
     thread = threading.Thread(
-        target=lambda: opened.set_result(library.open(server, options, error)), daemon=True
+        target=lambda: opened.set_result(open_batch(*arguments, error)), daemon=True
     )
     try:
         thread.start()
@@ -69,7 +79,7 @@ def _connect(server: _abi.ConnectOptions, options: _abi.BatchOptions) -> int:
         opened.add_done_callback(lambda late: library.close(late.result()))
         raise
     if not opened.result():
-        raise error.exception()
+        raise as_build_error(error.exception())
     return opened.result()
 
 
@@ -142,14 +152,9 @@ class Batch:
         self._size_with_bots = 1
         self._script_failure = _abi.ScriptFailure()
         self._has_script_failed = False
-        # The latest results, which the next step overwrites, as structs and as columns.
-        self.slots = (_abi.Slot * count)()
-        self.columns = np.frombuffer(memoryview(self.slots), np.dtype(_abi.Slot))
-        self._states = self.columns["state"].reshape(*self._axes, 12)
-        self._tasks = (_abi.SlotTask * count)()
-        self.task_columns = np.frombuffer(memoryview(self._tasks), np.dtype(_abi.SlotTask))
-        self._instructions = np.full(count, "", object)
-        self._instruction_hashes = np.zeros(count, np.uint64)
+        self.results = Results(count)
+        self.slots = self.results.slots
+        self._live_images: dict[tuple[str, ...], LiveImages] = {}
 
         # A strong reference would be a cycle, which delays closing a dropped environment.
         this = weakref.proxy(self)
@@ -160,8 +165,7 @@ class Batch:
             self._open(count)
             self.buttons = self._find_buttons()
             self.observations = _list_observations(self._library.found_observation, self._handle())
-            self._numbers = np.zeros((*self._axes, count_numbers(self.observations)), np.float32)
-            self._task_arguments = self._tasks, self._numbers.ctypes.data, self._numbers.shape[-1]
+            self._prepare_steps()
             self._library.request_events(self._handle())
         except BaseException:
             self.close()
@@ -184,28 +188,31 @@ class Batch:
             self._join.capture_every = settings.capture_every or 0
         if settings.is_remote:
             server.invite_file = _encode(settings.invite)
-        else:
-            self._use_local_daemon(server)
+        elif settings.store is not None:
+            self._use_daemon(Path(settings.store).absolute(), server)
         threads = settings.threads or len(os.sched_getaffinity(0))
         options = _abi.BatchOptions(count, settings.frame_skip, threads, settings.look_limit)
-        self._resources.handle = _connect(server, options)
+        if settings.is_remote or settings.store is not None:
+            self._resources.handle = _connect(self._library.open, server, options)
+        else:
+            scenario = _encode(_scenario_file(settings.scenario) or settings.scenario or "")
+            self._join.scenario = None
+            self._resources.handle = _connect(
+                self._library.open_local, server, options, scenario, self._join.params
+            )
         if not self._library.set_fov(self._resources.handle, settings.rig.fov_deg, self._error):
             raise self._failure()
 
-    def _use_local_daemon(self, server: _abi.ConnectOptions) -> None:
+    def _use_daemon(self, store: Path, server: _abi.ConnectOptions) -> None:
         settings = self._settings
-        store = None if settings.store is None else Path(settings.store).absolute()
         daemon = self._resources.daemon = Daemon(store)
         access = daemon.ask("local_invite") if daemon.status["requires_invites"] else daemon.status
         server.address, server.invite = _encode(access["address"]), _encode(access.get("invite"))
         if settings.capture and daemon.status["capture"]["worker_pids"]:
             self._join.width, self._join.height = settings.capture_size or settings.size
 
-        scenario = os.fspath(settings.scenario or "")
-        choice = {"scenario": scenario}
-        if isinstance(settings.scenario, os.PathLike) or "/" in scenario or "." in scenario:
-            path = Path(scenario).resolve()
-            choice = {"file": str(path / "scenario.lua" if path.is_dir() else path)}
+        file = _scenario_file(settings.scenario)
+        choice = {"file": file} if file else {"scenario": os.fspath(settings.scenario or "")}
         try:
             offer = daemon.ask("offer", 120, params=settings.params_text(), **choice)
         except ValueError as error:
@@ -223,6 +230,22 @@ class Batch:
         if progress == _abi.FAILED:
             raise self._failure()
         return tuple(button.name.decode() for button in buttons[: count.value])
+
+    def _prepare_steps(self) -> None:
+        """Makes once what each step would otherwise make."""
+        results, handle = self.results, self._handle()
+        self._action_shape = (*self._axes, len(STANDARD_ACTION) + len(self.buttons))
+        self._numbers = np.zeros((*self._axes, count_numbers(self.observations)), np.float32)
+        self._number_views = [
+            ("state", results.states.reshape(*self._axes, 12)),
+            *view_numbers(self.observations, self._numbers).items(),
+        ]
+        self._step = _abi.EnvironmentStep(
+            *(handle, results.slots, results.tasks, self._numbers.ctypes.data),
+            *(pointer(self._error), len(self.buttons), self._numbers.shape[-1]),
+        )
+        self._step_argument, self._error_argument = byref(self._step), byref(self._error)
+        self._handle_argument = c_void_p(handle)
 
     def _check_declarations(self) -> None:
         """In a world with other buttons or observations, the numbers would mean something else."""
@@ -359,20 +382,20 @@ class Batch:
             if not self.has_started:
                 raise ResetNeeded("no episode is running. Call reset")
             if self._was_interrupted:
-                self._run_step(None, None)
+                self._finish_interrupted_step()
             if not self._library.expert_actions(handle, actions.ctypes.data, count, self._error):
                 raise self._failure()
         return actions
 
     def pack(self, actions: ArrayLike) -> bytes:
-        names = STANDARD_ACTION + self.buttons
         try:
             numbers = np.asarray(actions, np.float64)
         except (TypeError, ValueError) as error:
-            raise ValueError(f"an action is {len(names)} numbers: {error}") from None
-        if numbers.shape != (*self._axes, len(names)):
+            raise ValueError(f"an action is {self._action_shape[-1]} numbers: {error}") from None
+        if numbers.shape != self._action_shape:
+            names = STANDARD_ACTION + self.buttons
             raise ValueError(
-                f"expected actions of shape {(*self._axes, len(names))}, not {numbers.shape}. "
+                f"expected actions of shape {self._action_shape}, not {numbers.shape}. "
                 f"An action is {', '.join(names[:-1])} and {names[-1]}"
             )
         return numbers.tobytes()
@@ -386,47 +409,26 @@ class Batch:
         if self._has_script_failed and actions is not None:
             self._raise_if_script_failed()
         with self._resources.lock:
+            self._handle()
             if self._was_interrupted:
-                self._run_step(None, None)
+                self._finish_interrupted_step()
             self._was_interrupted = True
-            self._run_step(actions, self.slots)
-            self._library.tasks(self._handle(), *self._task_arguments)
+            progress = self._library.environment_step(self._step_argument, actions)
+            # Python handles Ctrl-C between the calls.
+            while progress != _abi.DONE:
+                if progress == _abi.FAILED:
+                    raise self._failure()
+                progress = self._library.environment_step(self._step_argument, None)
             names = self._settings.sensors if sensors is None else sensors
-            observation = self._draw(names) if names else {}
+            observation = self._draw(tuple(names)) if names else {}
             self._was_interrupted = False
-            self._check_declarations()
-        if actions is not None:
+            if self._unchecked_slots:
+                self._check_declarations()
+        if self._step.has_script_error and actions is not None:
             self._raise_if_script_failed()
-        observation["state"] = self._states.copy()
-        if self.observations:
-            observation |= split_numbers(self.observations, self._numbers)
+        for key, view in self._number_views:
+            observation[key] = view.copy()
         return observation
-
-    def info(self, number: int) -> dict[str, Any]:
-        """Of one slot. Ask before anything else is done with the batch."""
-        slot, task = self.slots[number], self._tasks[number]
-        return {
-            "episode_id": slot.episode_id.decode() or None,
-            "seed": slot.seed,
-            "frame": slot.frame,
-            "end_reason": slot.end_reason.decode() or None,
-            "is_success": task.success,
-            "health": slot.health,
-            "instruction": string_at(task.instruction).decode() if task.instruction_hash else "",
-            "events": string_at(task.events).decode() if task.events else "[]",
-        }
-
-    def texts(self) -> dict[str, NDArray[Any]]:
-        """The `instruction` and `events` of `info`, for every slot."""
-        columns = self.task_columns
-        has_changed = columns["instruction_hash"] != self._instruction_hashes
-        for slot in np.flatnonzero(has_changed).tolist():
-            self._instructions[slot] = string_at(self._tasks[slot].instruction).decode()
-        self._instruction_hashes[:] = columns["instruction_hash"]
-        events = np.full(len(columns), "[]", object)
-        for slot in np.flatnonzero(columns["events"]).tolist():
-            events[slot] = string_at(self._tasks[slot].events).decode()
-        return {"instruction": self._instructions.copy(), "events": events}
 
     def _actors(self, slot: int) -> list[tuple[int, str, str]]:
         """The id, the name and the class of each."""
@@ -452,26 +454,25 @@ class Batch:
         names = {"", "pawn"} | {class_name for _, _, class_name in self._actors(slot)}
         return {0: "sky"} | {class_number(name): name for name in sorted(names)}
 
-    def _draw(self, sensors: Sequence[str]) -> Observation:
-        width, height = self._settings.size
-        rig = self._settings.rig
-        images, buffers = empty_images(sensors, (*self._axes, height, width), rig)
-        wanted = _abi.SensorImages(width, height, len(buffers) // len(rig.names), buffers, rig.json)
-        if not self._library.draw(self._handle(), wanted, self._error):
+    def _draw(self, sensors: tuple[str, ...]) -> Observation:
+        if not (wanted := self._live_images.get(sensors)):
+            width, height = self._settings.size
+            wanted = LiveImages(sensors, (*self._axes, height, width), self._settings.rig)
+            self._live_images[sensors] = wanted
+        images = wanted.allocate()
+        if not self._library.draw(self._handle_argument, wanted.argument, self._error_argument):
             raise self._failure()
-        for key, texts in decode_texts(images).items():
-            # As Gymnasium batches a Text space.
-            images[key] = cast(Any, tuple(texts) if self._axes else texts.item())
+        if wanted.has_texts:
+            for key, texts in decode_texts(images).items():
+                # As Gymnasium batches a Text space.
+                images[key] = cast(Any, tuple(texts) if self._axes else texts.item())
         return images
 
-    def _run_step(self, actions: bytes | None, results: Any) -> None:
-        step, handle = self._library.step, self._handle()
-        # Python handles Ctrl-C between the calls.
-        rest = len(self.buttons), results, None, self._error
-        while (progress := step(handle, actions, *rest)) != _abi.DONE:
+    def _finish_interrupted_step(self) -> None:
+        arguments = self._handle(), None, len(self.buttons), None, None, self._error
+        while (progress := self._library.step(*arguments)) != _abi.DONE:
             if progress == _abi.FAILED:
                 raise self._failure()
-            actions = None
 
 
 def ending_of(end_reason: str | None) -> tuple[bool, bool]:

@@ -1,4 +1,4 @@
-"""libsimtrace through ctypes, which releases the GIL during each call."""
+"""libsimtrace-local through ctypes, which releases the GIL during each call."""
 
 import ctypes
 import functools
@@ -23,10 +23,17 @@ class Error(ctypes.Structure):
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    return ctypes.CDLL(str(built_file("lib/libsimtrace.so.0")))
+    return ctypes.CDLL(str(built_file("lib/libsimtrace-local.so")))
 
 
 @functools.cache
 def function(name: str, result: Any, *parameters: Any) -> Any:
     """The library's function of that name, with these ctypes as its signature."""
     return ctypes.CFUNCTYPE(result, *parameters)((name, library()))
+
+
+def unchecked_function(name: str, result: Any) -> Any:
+    """Quicker to call, for every step. Pass only bytes, None, a c_void_p or a result of byref."""
+    found = library()[name]
+    found.restype = result
+    return found

@@ -42,12 +42,19 @@ def count_numbers(declared: Sequence[DeclaredObservation]) -> int:
     return sum(each.size for each in declared)
 
 
+def view_numbers(
+    declared: Sequence[DeclaredObservation], numbers: NDArray[Any]
+) -> dict[str, NDArray[Any]]:
+    """A view for each observation, whose numbers lie in turn along the last axis."""
+    parts, first = {}, 0
+    for each in declared:
+        parts[each.name] = numbers[..., first : first + each.size]
+        first += each.size
+    return parts
+
+
 def split_numbers(
     declared: Sequence[DeclaredObservation], numbers: NDArray[Any]
 ) -> dict[str, NDArray[Any]]:
-    """A new array for each observation, whose numbers lie in turn along the last axis."""
-    parts, first = {}, 0
-    for each in declared:
-        parts[each.name] = numbers[..., first : first + each.size].copy()
-        first += each.size
-    return parts
+    """As view_numbers, in new arrays."""
+    return {name: view.copy() for name, view in view_numbers(declared, numbers).items()}

@@ -3,7 +3,7 @@
 import json
 import string
 from collections.abc import Iterable, Mapping, Sequence
-from ctypes import Array, addressof, c_char, c_void_p, string_at
+from ctypes import Array, addressof, byref, c_char, c_void_p, string_at
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from simtrace import _abi
 from simtrace._native import Error
 
 Camera = str | Mapping[str, Any]
+# The key, shape, type and place among the addresses of each array.
+_Layout = list[tuple[str, tuple[int, ...], np.dtype[Any], int]]
 
 # Until decode_texts, the array of a text sensor holds the addresses of C strings.
 _ADDRESS = np.dtype(np.uintp)
@@ -159,8 +161,7 @@ def sensor_spaces(
 @lru_cache(maxsize=64)
 def _image_layout(
     sensors: tuple[str, ...], shape: tuple[int, ...], cameras: tuple[str, ...]
-) -> list[tuple[str, tuple[int, ...], np.dtype[Any], int]]:
-    """The key, shape, type and place among the addresses of each array."""
+) -> _Layout:
     table = sensor_table()
     return [
         (_key(camera, name), sensor.shape(shape), sensor.dtype, index * len(table) + sensor.number)
@@ -170,18 +171,44 @@ def _image_layout(
     ]
 
 
-def empty_images(
-    sensors: Sequence[str], shape: tuple[int, ...], rig: Rig = EYE
-) -> tuple[dict[str, NDArray[Any]], Array[c_void_p]]:
-    """An array for each key, and their addresses: for each camera, by the sensor's number."""
-    images, buffers = {}, (c_void_p * (len(sensor_table()) * len(rig.names)))()
-    for key, image_shape, dtype, place in _image_layout(tuple(sensors), shape, rig.names):
-        image = images[key] = np.empty(image_shape, dtype)
+def _null_buffers(rig: Rig) -> Array[c_void_p]:
+    return (c_void_p * (len(sensor_table()) * len(rig.names)))()
+
+
+def _allocate(layout: _Layout, buffers: Array[c_void_p]) -> dict[str, NDArray[Any]]:
+    images = {}
+    for key, shape, dtype, place in layout:
+        image = images[key] = np.empty(shape, dtype)
         # from_buffer is quicker than image.ctypes, but refuses an empty array.
         buffers[place] = (
             addressof(c_char.from_buffer(image.data)) if image.size else image.ctypes.data
         )
-    return images, buffers
+    return images
+
+
+def empty_images(
+    sensors: Sequence[str], shape: tuple[int, ...], rig: Rig = EYE
+) -> tuple[dict[str, NDArray[Any]], Array[c_void_p]]:
+    """An array for each key, and their addresses: for each camera, by the sensor's number."""
+    buffers = _null_buffers(rig)
+    return _allocate(_image_layout(tuple(sensors), shape, rig.names), buffers), buffers
+
+
+class LiveImages:
+    """The argument of simtrace_batch_draw for some sensors, made once for all steps."""
+
+    def __init__(self, sensors: Sequence[str], shape: tuple[int, ...], rig: Rig) -> None:
+        height, width = shape[-2:]
+        self._layout = _image_layout(tuple(sensors), shape, rig.names)
+        self._buffers = _null_buffers(rig)
+        self.argument = byref(
+            _abi.SensorImages(width, height, len(sensor_table()), self._buffers, rig.json)
+        )
+        self.has_texts = any(sensor_table()[name].is_text for name in sensors)
+
+    def allocate(self) -> dict[str, NDArray[Any]]:
+        """New arrays, at which `argument` then points."""
+        return _allocate(self._layout, self._buffers)
 
 
 def _decode_json(address: int) -> str:

@@ -48,6 +48,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         self._has_ended = False
         self._batch = Batch(self.settings, 1, stacked=False)
         self._saver = StateSaver(self._batch, with_bots=self._with_bots)
+        self._slot = self._batch.slots[0]
         self.buttons = self._batch.buttons
         self.observation_space = self.settings.observation_space(declared=self._batch.observations)
         self.action_space = self.settings.action_space(self.buttons)
@@ -68,16 +69,18 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         )
         self._has_ended = False
         self._screen.refresh(self._batch)
-        return observation, self._batch.info(0)
+        return observation, self._batch.results.info(0)
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self._has_ended or not self._batch.has_started:
+        batch = self._batch
+        if self._has_ended or not batch.has_started:
             raise ResetNeeded("no episode is running. Call reset")
-        observation = self._batch.step(self._batch.pack(action))
-        reward, info = self._batch.slots[0].reward, self._batch.info(0)
-        self._has_ended = info["end_reason"] is not None
-        self._screen.refresh(self._batch)
-        return observation, reward, *ending_of(info["end_reason"]), info
+        observation = batch.step(batch.pack(action))
+        reward, info = self._slot.reward, batch.results.info(0)
+        terminated, truncated = ending_of(info["end_reason"])
+        self._has_ended = terminated or truncated
+        self._screen.refresh(batch)
+        return observation, reward, terminated, truncated, info
 
     def clone_state(self) -> State:
         """The present state, with the world's scripts, physics and random numbers, and its bots."""
@@ -88,7 +91,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         """Ends the episode as `reset` does, and goes on from the state."""
         self._check_is_not_shared()
         observation = self._saver.restore([state])
-        info = self._batch.info(0)
+        info = self._batch.results.info(0)
         self._has_ended = info["end_reason"] is not None
         self._screen.refresh(self._batch)
         return observation, info

@@ -107,12 +107,14 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         self, stacked: Observation
     ) -> tuple[dict[str, Observation], dict[str, float], Infos]:
         observations, rewards, infos = {}, {}, {}
+        results = self._batch.results
         for n, agent in enumerate(self.possible_agents):
             if agent in self.agents:
-                slot = self._batch.slots[n]
+                slot, _ = results.structs[n]
                 observations[agent] = {name: array[n] for name, array in stacked.items()}
                 rewards[agent] = slot.reward
-                infos[agent] = self._batch.info(n) | {"team": slot.team}
+                info = infos[agent] = results.info(n)
+                info["team"] = slot.team
         self._screen.refresh(self._batch)
         return observations, rewards, infos
 

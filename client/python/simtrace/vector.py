@@ -71,7 +71,7 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         )
         self._ended = []
         self._screen.refresh(self._batch)
-        return observation, self._info()
+        return observation, self._batch.results.stacked_info()
 
     def step(
         self, actions: ArrayLike
@@ -82,10 +82,10 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         while self._ended:
             course = self._batch.courses.draw(self.np_random)
             self._batch.join(self._ended.pop(0), course)
-        observation = self._batch.step(packed)
-        rewards, info = self._batch.columns["reward"].copy(), self._info()
-        self._ended = np.flatnonzero(info["_end_reason"]).tolist()
-        terminated, truncated = np.zeros((2, self.num_envs), bool)
+        observation, results = self._batch.step(packed), self._batch.results
+        rewards, info = results.rewards.copy(), results.stacked_info()
+        self._ended = info["_end_reason"].nonzero()[0].tolist()
+        terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         for slot in self._ended:
             terminated[slot], truncated[slot] = ending_of(info["end_reason"][slot])
         self._screen.refresh(self._batch)
@@ -100,25 +100,10 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         states = states if isinstance(states, Sequence) else [states] * self.num_envs
         if len(states) != self.num_envs:
             raise ValueError(f"expected one state or {self.num_envs}, not {len(states)}")
-        observation, info = self._saver.restore(states), self._info()
-        self._ended = np.flatnonzero(info["_end_reason"]).tolist()
+        observation, info = self._saver.restore(states), self._batch.results.stacked_info()
+        self._ended = info["_end_reason"].nonzero()[0].tolist()
         self._screen.refresh(self._batch)
         return observation, info
-
-    def _info(self) -> dict[str, Any]:
-        """Beside each key, `_key` says which seats have a value, as Gymnasium expects."""
-        info = self._batch.texts()
-        info["is_success"] = self._batch.task_columns["success"].copy()
-        for key in ("seed", "frame", "health"):
-            info[key] = self._batch.columns[key].astype(np.int64)
-        for key in list(info):
-            info["_" + key] = np.ones(self.num_envs, bool)
-        for key in ("episode_id", "end_reason"):
-            info[key] = np.full(self.num_envs, None)
-            info["_" + key] = self._batch.columns[key][:, 0] != b""
-            for slot in np.flatnonzero(info["_" + key]).tolist():
-                info[key][slot] = getattr(self._batch.slots[slot], key).decode()
-        return info
 
     def segment_names(self, seat: int) -> dict[int, str]:
         """As `SimTraceEnv.segment_names`, for the world of that seat."""

@@ -1,7 +1,7 @@
 // Lua's virtual machine calls the C library for `^`, and to write a number for `..`.
 // libc_interpose.c replaces those two functions, which works because an executable's own symbols
 // come first. The Makefile links it into each program, and keeps it out of libsimtrace.so and so
-// out of its users'.
+// out of its users'. libsimtrace-local.so has it and Lua inside, and exports neither.
 #pragma once
 
 #include <stdint.h>

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from small_worlds import write_world
 
 import simtrace
 from harness import query, run, tamper
@@ -66,6 +67,14 @@ def test_a_query_gives_the_same_numbers(sources, foreign_numbers):
     assert expected and all(row["cm"] % 1 for row in expected)
     with foreign_numbers():
         assert simtrace.query(sources / "runs", sql, [2.5]).to_dict("records") == expected
+
+
+def test_scripts_in_pythons_process_read_and_write_points(tmp_path, foreign_numbers):
+    tick = 'assert(0.5 .. "" == "0.5" and 2.0 .. "" == "2.0" and "1.5" + 1 == 2.5)'
+    folder = write_world(tmp_path / "camp", tick=tick)
+    with foreign_numbers(), simtrace.SimTraceEnv(scenario=folder, sensors=()) as env:
+        env.reset(seed=0)
+        assert env.step([0] * 6)[1] == 1
 
 
 def test_an_environment_plays_the_same_and_messages_keep_their_points(store, foreign_numbers):

@@ -1,9 +1,8 @@
 #include "server/core/event_rows.h"
 
-#include <jansson.h>
-
 #include "common/base/text.h"
 #include "common/sim/tasks.h"
+#include "server/core/json_scalars.h"
 
 // A frame's events are always in one batch, so their count gives the sequence.
 static void push_event(RowBatch *rows, EventRow row)
@@ -25,39 +24,52 @@ void event_rows_add_script_event(RowBatch *rows, const World *world, PawnId pawn
     push_event(rows, row);
 }
 
-// Takes over `data`.
+// Closes the JSON object in `data`, and takes it over.
 static void add_event(RowBatch *rows, const Shot *shot, const char *event, const char *target_id,
-                      json_t *data)
+                      Bytes *data)
 {
+    bytes_append(data, "}", sizeof "}");
     EventRow row = {
         .sim_frame = shot->shooter->frame,
         .shot_id = shot->shot_id,
-        .data = json_dumps(data, JSON_COMPACT),
+        .data = (char *)data->items,
         .victim = target_id[0] ? shot->victim + 1 : 0,
     };
-    json_decref(data);
+    *data = (Bytes){0};
     TEXT_COPY(row.event, event);
     TEXT_COPY(row.target_id, target_id);
     push_event(rows, row);
 }
 
-static json_t *json_vec3(Vec3 value)
+static void put_vec3(Bytes *out, const char *before, Vec3 value)
 {
     value = vec3_without_negative_zero(value);
-    return json_pack("[fff]", value.x, value.y, value.z);
+    bytes_append_text(out, before);
+    array_push(out, '[');
+    json_scalars_put_real(out, value.x);
+    array_push(out, ',');
+    json_scalars_put_real(out, value.y);
+    array_push(out, ',');
+    json_scalars_put_real(out, value.z);
+    array_push(out, ']');
 }
 
 void event_rows_add_shot(RowBatch *rows, const Scene *scene, const Shot *shot)
 {
+    Bytes data = {0};
+    array_push(&data, '{');
+    add_event(rows, shot, "fire", "", &data);
+
+    put_vec3(&data, "{\"origin_cm\":", shot->ray.origin_cm);
+    put_vec3(&data, ",\"direction\":", shot->ray.direction);
+    add_event(rows, shot, "shot", "", &data);
+
     bool hit = shot->hit.actor != ACTOR_NONE;
-    add_event(rows, shot, "fire", "", json_object());
-    add_event(rows, shot, "shot", "",
-              json_pack("{so so}", "origin_cm", json_vec3(shot->ray.origin_cm), "direction",
-                        json_vec3(shot->ray.direction)));
+    put_vec3(&data, "{\"impact_position_cm\":", shot->hit.point_cm);
+    bytes_append_text(&data, ",\"distance_cm\":");
+    json_scalars_put_real(&data, shot->hit.distance_cm);
     add_event(rows, shot, hit ? "hit" : "miss",
-              hit ? scene_actor(scene, shot->hit.actor)->name : "",
-              json_pack("{so sf}", "impact_position_cm", json_vec3(shot->hit.point_cm),
-                        "distance_cm", shot->hit.distance_cm));
+              hit ? scene_actor(scene, shot->hit.actor)->name : "", &data);
 }
 
 static TaskRowWriter *create_writer(void)

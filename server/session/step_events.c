@@ -1,37 +1,49 @@
 #include "server/session/step_events.h"
 
-#include <jansson.h>
+#include <inttypes.h>
 
 #include "server/core/event_rows.h"
+#include "server/core/json_scalars.h"
 
 void step_events_add_script_event(StepEvents *events, const Seat *seat, const ScriptEvent *event)
 {
     event_rows_add_script_event(&events->script_rows, seat->match->world, seat->pawn, event);
 }
 
-static int append_dump(const char *text, size_t size, void *out)
+// A negative number is null.
+static void put_optional_id(Bytes *out, int64_t id)
 {
-    bytes_append(out, text, size);
-    return 0;
+    if (id < 0)
+        bytes_append_text(out, "null");
+    else
+        bytes_format(out, "%" PRId64, id);
 }
 
-// The data is JSON text already, so it goes in as it is, in place of the closing brace.
+static void put_row(Bytes *out, const EventRow *row)
+{
+    bytes_format(out, "{\"sim_frame\":%d,\"event\":", row->sim_frame);
+    json_scalars_put_string(out, row->event);
+    bytes_append_text(out, ",\"shot_id\":");
+    put_optional_id(out, row->shot_id);
+    bytes_append_text(out, ",\"target_id\":");
+    if (row->target_id[0])
+        json_scalars_put_string(out, row->target_id);
+    else
+        bytes_append_text(out, "null");
+    bytes_append_text(out, ",\"victim_pawn\":");
+    put_optional_id(out, row->victim - 1);
+    bytes_append_text(out, ",\"data\":");
+    bytes_append_text(out, row->data);
+    array_push(out, '}');
+}
+
 static void add_rows(StepEvents *events, const RowBatch *rows)
 {
     array_for_each (row, &rows->events) {
         StepEvent event = {row->sim_frame};
-        json_t *head =
-            json_pack("{si ss so? ss? so?}", "sim_frame", row->sim_frame, "event", row->event,
-                      "shot_id", row->shot_id >= 0 ? json_integer(row->shot_id) : NULL, "target_id",
-                      row->target_id[0] ? row->target_id : NULL, "victim_pawn",
-                      row->victim ? json_integer(row->victim - 1) : NULL);
-        if (json_dump_callback(head, append_dump, &event.json, JSON_COMPACT) == 0) {
-            event.json.count--;
-            bytes_format(&event.json, ",\"data\":%s}", row->data);
-            events->bytes += event.json.count;
-            array_push(&events->unseen, event);
-        }
-        json_decref(head);
+        put_row(&event.json, row);
+        events->bytes += event.json.count;
+        array_push(&events->unseen, event);
     }
 }
 

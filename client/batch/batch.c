@@ -349,6 +349,12 @@ static void take_events(const SimtraceSeat *seat, Slot *slot)
     seat->task->events.count = 0;
 }
 
+void batch_return_events(const Slot *slot, SimtraceSeat *seat)
+{
+    if (slot->events.count > 0 && seat->task->events.count == 0)
+        bytes_append(&seat->task->events, slot->events.items + 1, slot->events.count - sizeof "[]");
+}
+
 static void fill_result(const SimtraceSeat *seat, Slot *slot, SimtraceSlot *result)
 {
     const SimtraceState *state = &seat->state;

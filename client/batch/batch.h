@@ -59,6 +59,9 @@ bool batch_play(const SimtraceBatch *batch, int slot, LoggedStep step, SimtraceE
 // The expert remembers what it has been asked, so that is logged too.
 BotInput batch_ask_expert(const SimtraceBatch *batch, int slot);
 
+// The events of the slot's latest result go back to the seat, for the next.
+void batch_return_events(const Slot *slot, SimtraceSeat *seat);
+
 // Whether the slot has the result of its latest action.
 bool batch_has_answered(const SimtraceBatch *batch, int slot);
 SimtraceProgress batch_wait_until(SimtraceBatch *batch, bool (*is_done)(const SimtraceBatch *),

@@ -32,10 +32,7 @@ static SlotCopy copy_slot(Slot *slot, const SimtraceSeat *seat)
     copy.slot.events = (Bytes){0};
     copy.slot.reward = 0;
     copy.slot.was_shown = false;
-    // The events of the latest result go back to the seat, without their brackets, for the next.
-    if (slot->events.count > 0 && copy.seat->task->events.count == 0)
-        bytes_append(&copy.seat->task->events, slot->events.items + 1,
-                     slot->events.count - sizeof "[]");
+    batch_return_events(slot, copy.seat);
     return copy;
 }
 

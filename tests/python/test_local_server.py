@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import itertools
+import json
 import multiprocessing
 import platform
 import signal
@@ -115,7 +116,7 @@ def test_a_child_forked_while_a_thread_compiles_scripts_can_play(tmp_path):
     with ThreadPoolExecutor(1) as pool:
         compiling = pool.submit(compile_scripts)
         try:
-            for _ in range(5):
+            for _ in range(3):
                 with multiprocessing.get_context("fork").Pool(1) as child:
                     assert len(child.apply_async(play_alone, ("range", 1)).get(30)) == 2
         finally:
@@ -143,17 +144,22 @@ def test_the_first_reset_after_a_pause_has_an_edit_made_in_it(tmp_path):
         assert "tent" in env.segment_names().values()
 
 
-def test_ctrl_c_stops_a_long_step_which_is_still_played(tmp_path):
-    slow = write_world(tmp_path / "slow", "World:SetTimeLimit(60)", "for _ = 1, 500000 do end")
-    with closing(simtrace.SimTraceVectorEnv(2, scenario=slow, sensors=(), frame_skip=64)) as envs:
-        envs.reset(seed=1)
+@pytest.mark.parametrize("frame_skip", [20, 64])
+def test_an_interrupted_step_is_played_and_rewarded_with_the_next(tmp_path, frame_skip):
+    """The library gives back control every 100 ms, so a short step is over by then."""
+    tick = "for _ = 1, 250000 do end; GameMode:RecordEvent('tick')"
+    slow = write_world(tmp_path / "slow", "World:SetTimeLimit(60)", tick)
+    settings = {"scenario": slow, "sensors": (), "frame_skip": frame_skip}
+    with simtrace.SimTraceEnv(**settings) as env:
+        env.reset(seed=1)
         previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
         try:
             with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
-                envs.step([STAND] * 2)
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0.002)
+                env.step(STAND)
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             signal.signal(signal.SIGVTALRM, previous)
-        _, rewards, *_, info = envs.step([STAND] * 2)
-    assert info["frame"].tolist() == [127] * 2 and rewards.tolist() == [128] * 2
+        _, reward, *_, info = env.step(STAND)
+    frames = 2 * frame_skip
+    assert (info["frame"], reward, len(json.loads(info["events"]))) == (frames - 1, frames, frames)

@@ -148,6 +148,7 @@ class EnvironmentStep(Structure):
         ("error", POINTER(Error)),
         ("button_count", c_int),
         ("number_count", c_int),
+        ("has_results", c_bool),
         ("has_script_error", c_bool),
     )
 
@@ -193,6 +194,9 @@ class Functions:
             *(c_int, batch, c_char_p, c_int, POINTER(Slot), c_void_p, error),
         )
         self.environment_step = unchecked_function("simtrace_environment_step", c_int)
+        self.return_results = function(
+            "simtrace_environment_return_results", None, POINTER(EnvironmentStep)
+        )
         self.draw = unchecked_function("simtrace_batch_draw", c_bool)
         self.button = function(
             "simtrace_batch_button", c_bool, batch, c_int, c_int, POINTER(Button)

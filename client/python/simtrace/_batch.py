@@ -412,6 +412,7 @@ class Batch:
             self._handle()
             if self._was_interrupted:
                 self._finish_interrupted_step()
+            self._step.has_results = False
             self._was_interrupted = True
             progress = self._library.environment_step(self._step_argument, actions)
             # Python handles Ctrl-C between the calls.
@@ -470,6 +471,7 @@ class Batch:
 
     def _finish_interrupted_step(self) -> None:
         arguments = self._handle(), None, len(self.buttons), None, None, self._error
+        self._library.return_results(self._step)
         while (progress := self._library.step(*arguments)) != _abi.DONE:
             if progress == _abi.FAILED:
                 raise self._failure()

@@ -26,8 +26,10 @@ static Prediction *prediction_of(SimtraceSeat *seat, int32_t frame)
 void client_seat_extrapolate(SimtraceSeat *seat, int32_t frame, const Snapshot *snapshot)
 {
     if (snapshot->actors.count > 0 || seat->extrapolator.any_is_moving) {
-        extrapolator_update(&seat->extrapolator, &seat->scene, snapshot,
-                            seat->has_state ? frame - seat->state.frame : 0,
+        int32_t frames = seat->has_state ? frame - seat->state.frame : 0;
+        if (seat->has_state && seat->state.frame < 0) // the world ran on while it waited to enter
+            frames = MAX(frames, snapshot->world_frame - (int32_t)seat->scene.clock_frames);
+        extrapolator_update(&seat->extrapolator, &seat->scene, snapshot, frames,
                             MAX(seat->next_action_frame - 1 - frame, 0));
         seat->predicted_frame = MIN(seat->predicted_frame, frame);
     }

@@ -101,7 +101,7 @@ static inline bool rule_indoor_textures_exist(int32_t sim_version)
     return sim_version >= 2;
 }
 
-// Version 1 has no row for the health of the starting state.
+// Version 1 has no rows for the health and the world of the starting state.
 static inline bool rule_task_rows_are_recorded(int32_t sim_version)
 {
     return sim_version >= 2;

@@ -1,5 +1,7 @@
 #include "common/store/episode_rows.h"
 
+#include "common/store/start_snapshot.h"
+
 int32_t episode_chunk_count(const Episode *episode)
 {
     return (MAX(episode->row.frame_count, 1) - 1) / EPISODE_CHUNK_FRAMES + 1;
@@ -45,6 +47,24 @@ bool episode_read_keyframe(const Episode *episode, int32_t world_frame, Keyframe
     keyframe->actors.count = 0;
     return !source->ops->read_keyframe ||
            source->ops->read_keyframe(source, world_frame, keyframe, error);
+}
+
+bool episode_read_start(const Episode *episode, Snapshot *snapshot, Error *error)
+{
+    int32_t latest = MAX(episode->row.first_world_frame, 0) - 1;
+    snapshot_free(snapshot);
+    *snapshot = (Snapshot){.world_frame = latest};
+    RowBatch rows = {0};
+    bool ok = episode_read_chunk(episode, 0, &rows, error);
+    const char *text =
+        ok ? task_rows_find(&rows, &episode->row.spec.observations, -1).start_snapshot : NULL;
+    if (text && (!start_snapshot_parse(text, snapshot) || snapshot->world_frame > latest))
+        ok = error_failed(error,
+                          "%s: the world of its starting state is damaged. Restore the episode "
+                          "from a copy, or delete it",
+                          episode->row.episode_id);
+    row_batch_free(&rows);
+    return ok;
 }
 
 static bool load_chunk_of(FrameCursor *cursor, int32_t sim_frame, Error *error)

@@ -3,6 +3,7 @@
 // the rows are still in their file.
 #pragma once
 
+#include "common/scene/snapshot.h"
 #include "common/store/episode.h"
 #include "common/store/task_rows.h"
 
@@ -29,6 +30,10 @@ bool episode_read_match(const Episode *episode, MatchTables tables, FrameRange *
 // Replaces the keyframe with the latest at or before that frame, or with KEYFRAME_AS_BUILT.
 bool episode_read_keyframe(const Episode *episode, int32_t world_frame, Keyframe *keyframe,
                            Error *error);
+
+// Replaces the snapshot with what takes the match's world, as it was after the snapshot's frame, to
+// the episode's starting state. See start_snapshot.h.
+bool episode_read_start(const Episode *episode, Snapshot *snapshot, Error *error);
 
 // Single frames
 

@@ -339,7 +339,7 @@ WITH stored AS (
     SELECT episode_id, frame_count, replace(target_id, 'start.', '') AS name,
            iif(target_id GLOB 'start.*', -1, sim_frame) AS sim_frame, data AS value
     FROM episodes JOIN whole_events ON whole_key = episodes.episode_key
-    WHERE event = '' AND target_id != 'start.health'
+    WHERE event = '' AND target_id NOT IN ('start.health', 'start.world.snapshot')
 ), compared AS (
     SELECT *, lag(value) OVER (PARTITION BY episode_id, name ORDER BY sim_frame) AS previous
     FROM stored

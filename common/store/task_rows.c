@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/store/row_source.h"
+#include "common/store/start_snapshot.h"
 
 // Writing
 
@@ -45,7 +46,7 @@ static char *format_numbers(const ObservationDef *def, const TaskValues *values)
     return (char *)text.items;
 }
 
-static void add_start(const TaskRowWriter *writer, const ObservationSet *set, RowBatch *rows)
+static void add_start(TaskRowWriter *writer, const ObservationSet *set, RowBatch *rows)
 {
     const char *prefix = TASK_ROW_START_PREFIX;
     for (const ObservationDef *def = set->items; def < set->items + set->count; def++)
@@ -57,6 +58,9 @@ static void add_start(const TaskRowWriter *writer, const ObservationSet *set, Ro
         TEXT_FORMAT(digits, "%d", writer->start_health);
         push_row(rows, 0, prefix, TASK_ROW_HEALTH, text_duplicate(digits));
     }
+    if (writer->start_snapshot)
+        push_row(rows, 0, prefix, TASK_ROW_SNAPSHOT, writer->start_snapshot);
+    writer->start_snapshot = NULL;
 }
 
 void task_rows_add(TaskRowWriter *writer, const ObservationSet *set, const TaskValues *values,
@@ -109,6 +113,8 @@ TaskTexts task_rows_find(const RowBatch *chunk, const ObservationSet *set, int32
             text = &texts.observations[index];
         else if (text_equal(name, TASK_ROW_HEALTH))
             texts.start_health = (int32_t)strtol(row->data, NULL, 10);
+        else if (text_equal(name, TASK_ROW_SNAPSHOT))
+            texts.start_snapshot = row->data;
         if (!*text && (index >= 0 || text_equal(name, TASK_ROW_INSTRUCTION))) {
             *text = row->data;
             missing--;
@@ -149,6 +155,14 @@ bool task_row_parse_numbers(const char *text, const ObservationDef *observation,
     return text && text_equal(text, "]");
 }
 
+static bool is_snapshot(const char *text)
+{
+    Snapshot snapshot = {0};
+    bool ok = start_snapshot_parse(text, &snapshot);
+    snapshot_free(&snapshot);
+    return ok;
+}
+
 bool task_row_is_valid(const EventRow *row, const ObservationSet *set)
 {
     bool is_start;
@@ -161,6 +175,8 @@ bool task_row_is_valid(const EventRow *row, const ObservationSet *set)
         return length < INSTRUCTION_SIZE && text_is_printable(row->data, length);
     if (text_equal(name, TASK_ROW_HEALTH))
         return is_start && text_to_int(row->data, &health) && health > 0 && health <= INT32_MAX;
+    if (text_equal(name, TASK_ROW_SNAPSHOT))
+        return is_start && is_snapshot(row->data);
     int index = observation_set_find(set, name);
     float numbers[OBSERVATION_NUMBERS_MAX];
     return index >= 0 && task_row_parse_numbers(row->data, &set->items[index], numbers);

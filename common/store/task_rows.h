@@ -6,13 +6,16 @@
 //
 // A value has a row when it changes. It is also repeated in the first frame of each later chunk, so
 // that a chunk can be read alone. Frame 0 has the values of the starting state instead, with the
-// prefix "start.", and among them the health, which is otherwise a column of `frames`.
+// prefix "start.", and among them the health, which is otherwise a column of `frames`, and
+// the snapshot of start_snapshot.h, unless the world is solo and has not changed since it was
+// built.
 #pragma once
 
 #include "common/model/rows.h"
 
 #define TASK_ROW_INSTRUCTION "instruction"
 #define TASK_ROW_HEALTH "health"
+#define TASK_ROW_SNAPSHOT "world.snapshot" // no observation can have this name
 #define TASK_ROW_START_PREFIX "start."
 
 static inline bool event_is_task_row(const EventRow *row)
@@ -25,7 +28,8 @@ static inline bool event_is_task_row(const EventRow *row)
 typedef struct TaskRowWriter {
     TaskValues values; // of the latest frame, or of the starting state
     int32_t start_health;
-    bool has_start; // an episode that was not recorded here has no starting state
+    char *start_snapshot; // owned until its row is added; NULL for none
+    bool has_start;       // an episode that was not recorded here has no starting state
 } TaskRowWriter;
 
 // Appends the rows of a frame whose events have been added. Frames come in order.
@@ -39,6 +43,7 @@ typedef struct TaskTexts {
     const char *instruction;                    // "" if there is none
     const char *observations[OBSERVATIONS_MAX]; // NULL if there is no row, which is damage
     int32_t start_health;                       // only for frame -1
+    const char *start_snapshot;                 // likewise; NULL if there is none
 } TaskTexts;
 
 // The values after a frame of the chunk. The first chunk also has frame -1, the starting state.

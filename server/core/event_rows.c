@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/sim/tasks.h"
+#include "common/store/start_snapshot.h"
 
 // A frame's events are always in one batch, so their count gives the sequence.
 static void push_event(RowBatch *rows, EventRow row)
@@ -67,14 +68,26 @@ static TaskRowWriter *create_writer(void)
     return writer;
 }
 
+// Returns NULL if the scene as it was built says it all.
+static char *format_start_snapshot(const World *world, PawnId pawn)
+{
+    Snapshot snapshot = {0};
+    world_snapshot_for(world, pawn, world->frame, &snapshot);
+    char *text = snapshot.actors.count > 0 ? start_snapshot_format(&snapshot) : NULL;
+    snapshot_free(&snapshot);
+    return text;
+}
+
 TaskLog task_log_begin(const World *world, PawnId pawn)
 {
     const PawnTask *task = world_task(world, pawn);
     int32_t health = world->pawns.items[pawn].health;
-    if (!task && health == 0)
+    char *snapshot = format_start_snapshot(world, pawn);
+    if (!task && health == 0 && !snapshot)
         return (TaskLog){0};
     TaskRowWriter *writer = create_writer();
     writer->start_health = health;
+    writer->start_snapshot = snapshot;
     if (task)
         writer->values = task->values;
     return (TaskLog){writer};
@@ -93,6 +106,8 @@ void task_log_add_frame(TaskLog *log, const World *world, PawnId pawn, RowBatch 
 
 void task_log_free(TaskLog *log)
 {
+    if (log->writer)
+        free(log->writer->start_snapshot);
     free(log->writer);
     log->writer = NULL;
 }

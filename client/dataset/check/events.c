@@ -34,7 +34,8 @@ static void check_task_row(RowCheck *check, const EventRow *row)
 {
     if (!task_row_is_valid(row, &check->loaded->episode.row.spec.observations))
         FAULT_IN_FRAME(check, RULES_EVENTS, "observations", row->sim_frame,
-                       "an observation or the instruction has a value that it cannot have");
+                       "an observation, the instruction or the starting state has a value that it "
+                       "cannot have");
 }
 
 // A value holds until it changes, so a chunk that starts with all of them has them throughout.

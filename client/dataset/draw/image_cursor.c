@@ -1,11 +1,18 @@
 #include "client/dataset/draw/image_cursor.h"
 
-static const Scene *seek(const Episode *episode, ScenePlayback **playback, int32_t sim_frame,
-                         Error *error)
+static bool ensure_playback(const Episode *episode, ScenePlayback **playback, Error *error)
 {
     if (!*playback)
         *playback = scene_playback_create(episode, error);
-    return *playback ? scene_playback_seek(*playback, sim_frame, error) : NULL;
+    return *playback != NULL;
+}
+
+static const Scene *seek(const Episode *episode, ScenePlayback **playback, int32_t sim_frame,
+                         Error *error)
+{
+    return ensure_playback(episode, playback, error)
+               ? scene_playback_seek(*playback, sim_frame, error)
+               : NULL;
 }
 
 bool image_cursor_moment(ImageCursor *cursor, int32_t sim_frame, const PawnState *pawn,
@@ -17,7 +24,9 @@ bool image_cursor_moment(ImageCursor *cursor, int32_t sim_frame, const PawnState
     if (!moment->scene || !with_velocities)
         return moment->scene != NULL;
     moment->velocity_of = velocity_since_previous_frame;
-    moment->velocity_context = seek(episode, &cursor->previous_playback, sim_frame - 1, error);
+    if (ensure_playback(episode, &cursor->previous_playback, error))
+        moment->velocity_context =
+            scene_playback_seek_previous(cursor->previous_playback, sim_frame, error);
     return moment->velocity_context != NULL;
 }
 

@@ -65,11 +65,27 @@ static void name_own_figure(LabelNames *names, PawnId pawn, const CameraRig *rig
             name_value(names->segments, actor_segment(OWN_FIGURE_ID), name);
 }
 
+// The starting state may be some frames before frame 0, and show actors that are gone by then.
+static bool find_first_world_frame(const Episode *episode, int32_t sim_frame, int32_t *world_frame,
+                                   Error *error)
+{
+    *world_frame = episode->row.first_world_frame + sim_frame;
+    if (sim_frame > 0)
+        return true;
+    Snapshot start = {0};
+    bool ok = episode_read_start(episode, &start, error);
+    *world_frame = start.world_frame + 1;
+    snapshot_free(&start);
+    return ok;
+}
+
 bool label_names_read(const Episode *episode, FrameRange range, const CameraRig *rig,
                       LabelNames *names, Error *error)
 {
     Scene built;
-    if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &built, error))
+    int32_t first;
+    if (!find_first_world_frame(episode, range.first, &first, error) ||
+        !scene_decode(bytes_span(&episode->scene), &episode->assets, &built, error))
         return false;
     *names = (LabelNames){json_object(), json_object()};
     name_value(names->segments, SEGMENT_SKY, "sky");
@@ -81,7 +97,6 @@ bool label_names_read(const Episode *episode, FrameRange range, const CameraRig 
         name_actor(names, actor->id, actor->name, actor->class_name);
     scene_free(&built);
 
-    int32_t first = episode->row.first_world_frame + range.first;
     FrameRange left = {first, range.end > 0 ? episode->row.first_world_frame + range.end
                                             : episode_match_range(episode).end};
     RowBatch rows = {0};

@@ -165,8 +165,7 @@ static bool draw_views(void *context, void *own, size_t index, Error *error)
     if (!worker->renderer && !create_renderer(video, worker, error))
         return false;
     int32_t world_frame = video->range.first + (int32_t)index;
-    const Scene *scene = scene_playback_seek(
-        worker->playback, world_frame - video->longest->row.first_world_frame, error);
+    const Scene *scene = scene_playback_seek_world(worker->playback, world_frame, error);
     if (!scene)
         return false;
     Overlay pixels = overlay_on(worker->frame.items, video->width, video->height, 1);

@@ -29,6 +29,9 @@ struct ScenePlayback {
     RowBatch ahead;
     size_t next_row;
 
+    Snapshot start; // once `has_start`
+    bool has_start;
+
     Keyframe keyframe;
     bool has_keyframes;
     Array(Checkpoint) checkpoints; // by rising frame
@@ -81,6 +84,7 @@ void scene_playback_destroy(ScenePlayback *playback)
     scene_free(&playback->scene);
     scene_free(&playback->built);
     row_batch_free(&playback->ahead);
+    snapshot_free(&playback->start);
     keyframe_free(&playback->keyframe);
     array_for_each (checkpoint, &playback->checkpoints)
         scene_free(&checkpoint->scene);
@@ -108,6 +112,7 @@ size_t scene_playback_bytes(const ScenePlayback *playback)
     return sizeof *playback + ARRAY_BYTES(&playback->built.actors) +
            ARRAY_BYTES(&playback->scene.actors) + ARRAY_BYTES(&playback->ahead.actors) +
            ARRAY_BYTES(&playback->keyframe.actors) + checkpoint_bytes(playback) +
+           ARRAY_BYTES(&playback->start.actors) + ARRAY_BYTES(&playback->start.pawns) +
            frame_cursor_bytes(&playback->frames);
 }
 
@@ -221,11 +226,10 @@ static bool play_to(ScenePlayback *playback, int32_t world_frame, int32_t read_l
     }
 }
 
-const Scene *scene_playback_seek(ScenePlayback *playback, int32_t sim_frame, Error *error)
+const Scene *scene_playback_seek_world(ScenePlayback *playback, int32_t world_frame, Error *error)
 {
     int32_t end = episode_match_range(playback->episode).end;
-    int64_t wanted = (int64_t)playback->episode->row.first_world_frame + sim_frame;
-    int32_t world_frame = (int32_t)MAX(MIN(wanted, end - 1), -1);
+    world_frame = MAX(MIN(world_frame, end - 1), -1);
     int64_t unread_frames = (int64_t)world_frame - playback->read_end;
     bool is_forward = playback->changed_frame <= world_frame;
     bool is_near = is_forward && unread_frames < NEAR_FRAMES;
@@ -238,6 +242,52 @@ const Scene *scene_playback_seek(ScenePlayback *playback, int32_t sim_frame, Err
     }
     restart(playback, &playback->built, INT32_MIN, 0);
     return NULL;
+}
+
+static bool read_start(ScenePlayback *playback, Error *error)
+{
+    if (!playback->has_start)
+        playback->has_start = episode_read_start(playback->episode, &playback->start, error);
+    return playback->has_start;
+}
+
+static const Scene *seek_start(ScenePlayback *playback, Error *error)
+{
+    const Snapshot *start = &playback->start;
+    if (!read_start(playback, error) ||
+        !scene_playback_seek_world(playback, start->world_frame, error))
+        return NULL;
+    if (start->actors.count == 0)
+        return &playback->scene;
+    playback->changed_frame = INT32_MAX; // no row follows on from this, so the next seek restarts
+    scene_compact(&playback->scene);
+    if (snapshot_apply(start, &playback->scene, &playback->episode->assets))
+        return &playback->scene;
+    error_set(error, ERROR_FAILED,
+              "%s: the world of its starting state is impossible. Restore the episode from a copy, "
+              "or delete it",
+              playback->episode->row.episode_id);
+    return NULL;
+}
+
+const Scene *scene_playback_seek(ScenePlayback *playback, int32_t sim_frame, Error *error)
+{
+    if (sim_frame <= SCENE_PLAYBACK_START)
+        return seek_start(playback, error);
+    int64_t world_frame = (int64_t)playback->episode->row.first_world_frame + sim_frame;
+    return scene_playback_seek_world(playback, (int32_t)MIN(world_frame, INT32_MAX), error);
+}
+
+const Scene *scene_playback_seek_previous(ScenePlayback *playback, int32_t sim_frame, Error *error)
+{
+    if (sim_frame != 0)
+        return scene_playback_seek(playback, sim_frame - 1, error);
+    if (!read_start(playback, error))
+        return NULL;
+    int32_t world_frame = MAX(playback->episode->row.first_world_frame, 0) - 1;
+    bool has_waited = playback->start.world_frame < world_frame;
+    return has_waited ? scene_playback_seek_world(playback, world_frame, error)
+                      : seek_start(playback, error);
 }
 
 FrameRow scene_playback_start_row(const ScenePlayback *playback)

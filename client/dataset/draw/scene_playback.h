@@ -24,6 +24,11 @@ const Scene *scene_playback_built(const ScenePlayback *playback);
 // Frames may come in any order, but rising ones are cheapest. The scene lasts until the next call.
 // Returns NULL on failure.
 const Scene *scene_playback_seek(ScenePlayback *playback, int32_t sim_frame, Error *error);
+// The same by the match's clock, where -1 is the scene as it was built.
+const Scene *scene_playback_seek_world(ScenePlayback *playback, int32_t world_frame, Error *error);
+// The scene one frame earlier, for velocities. Nothing moves in the starting state, so for that it
+// is the same scene.
+const Scene *scene_playback_seek_previous(ScenePlayback *playback, int32_t sim_frame, Error *error);
 
 // The state before frame 0 as a row, whose action is zero. It reads no rows.
 FrameRow scene_playback_start_row(const ScenePlayback *playback);

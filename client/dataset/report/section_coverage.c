@@ -3,7 +3,7 @@
 #include "client/util/json_safe.h"
 #include "common/base/random.h"
 
-#define PLAYERS_MAX 16 // kinds; the last stands for all others
+#define PLAYER_KINDS_MAX 16 // the last stands for all others
 
 #define MOVE_MIN 0.3
 #define LOOK_MIN 0.2
@@ -31,7 +31,7 @@ typedef struct CellVisit {
 } CellVisit;
 
 typedef struct Coverage {
-    PlayerCoverage players[PLAYERS_MAX];
+    PlayerCoverage players[PLAYER_KINDS_MAX];
     size_t player_count;
 
     // Of the episode that is being read.
@@ -51,10 +51,10 @@ static PlayerCoverage *find_player(Coverage *coverage, const EpisodeRow *row)
     TEXT_COPY(name, names_bot ? bot : MODE_NAMES[row->setup.mode]);
     json_decref(settings);
     for (size_t i = 0; i < coverage->player_count; i++)
-        if (text_equal(coverage->players[i].name, name) || i + 1 == PLAYERS_MAX)
+        if (text_equal(coverage->players[i].name, name) || i + 1 == PLAYER_KINDS_MAX)
             return &coverage->players[i];
     PlayerCoverage *player = &coverage->players[coverage->player_count++];
-    TEXT_COPY(player->name, coverage->player_count == PLAYERS_MAX ? "all others" : name);
+    TEXT_COPY(player->name, coverage->player_count == PLAYER_KINDS_MAX ? "all others" : name);
     return player;
 }
 

@@ -1,4 +1,4 @@
-"""Sources whose first samples do not show what the later ones hold, for loaders that infer types."""
+"""Sources whose first samples do not show what later ones hold, for loaders that infer types."""
 
 import shutil
 

@@ -1,4 +1,4 @@
-"""`export video`, and exports in parts. tests/loaders reads the same with other people's loaders."""
+"""`export video`, and exports in parts. tests/loaders reads the same with other loaders."""
 
 import hashlib
 import json

@@ -1,6 +1,6 @@
-"""Measures who does the work of simtrace.ray, on a cluster of three nodes on this machine.
+"""Measures who does the work of simtrace.ray, on a cluster on this machine, with a CPU for each worker.
 
-    build/venv-data/bin/python tests/bench/cluster_costs.py [SEEDS]
+    build/venv-data/bin/python tests/bench/cluster_costs.py [SEEDS [WORKERS]]
 
 `make test-data` makes that environment. The times are of CPU, with each process's children.
 """
@@ -65,15 +65,17 @@ def measure(cluster: Any, label: str, call: Callable[[], object]) -> None:
     print(f"| {label} | {cells} |", flush=True)
 
 
-def main(seeds: int) -> None:
+def main(seeds: int = 20_000, workers: int = 2) -> None:
     print("| Call | Caller | Workers | Share | Ray's head | By the clock |\n" + "|---" * 6 + "|")
-    with tempfile.TemporaryDirectory() as name, local_cluster(2, name) as cluster:
+    with tempfile.TemporaryDirectory() as name, local_cluster(workers, name) as cluster:
         folder = Path(name)
         collect = partial(simtrace.ray.collect, capture=False)
-        collect(folder / "warm", range(2), merge=False, seeds_per_task=1)
+        collect(folder / "warm", range(2 * workers), merge=False, seeds_per_task=1)
         run = partial(measure, cluster)
         run(f"none, for {IDLE_S} s", partial(time.sleep, IDLE_S))
         run("`collect` of 1 seed", partial(collect, folder / "one", [0], merge=False))
+        small = partial(collect, folder / "small", range(50), merge=False, seeds_per_task=1)
+        run("`collect` of 50, a task for each", small)
         bundles = folder / "bundles"
         run(f"`collect` of {seeds:,}", partial(collect, bundles, range(seeds), merge=False))
         run("the same again", partial(collect, bundles, range(seeds), merge=False))
@@ -90,4 +92,4 @@ def main(seeds: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 20_000)
+    main(*map(int, sys.argv[1:]))

@@ -36,7 +36,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo check test test-data check-loaders fixtures faults lint format bench baselines clean FORCE
+.PHONY: all demo check test test-data check-loaders fixtures faults lint format bench baselines cloning clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -304,6 +304,13 @@ bench: all $(BENCHMARKS) build/venv-bench/ready
 baselines: all build/venv-test/ready
 	SIMTRACE_BUILD=$(BUILD) PYTHONPATH=client/python build/venv-test/bin/python \
 	    tests/bench/baselines.py $(BASELINE_FLAGS)
+
+CLONED_TASKS ?= forage keys
+cloning: all build/venv-cloning/ready
+	for task in $(CLONED_TASKS); do \
+	    SIMTRACE_BUILD=$(BUILD) PYTHONPATH=client/python build/venv-cloning/bin/python \
+	        docs/examples/clone.py $$task $(CLONING_FLAGS) || exit; \
+	done
 
 # Checking
 

@@ -36,14 +36,14 @@ packages_for() {
         ;;
     web) echo clang lld wasi-libc libclang-rt-dev-wasm32 ;;
     data) echo python3-venv locales ffmpeg ;;
-    conda) echo python3-venv ;;
+    conda | cloning) echo python3-venv ;;
     fuzz) echo clang libclang-rt-dev llvm ;;
     lint) echo libcmocka-dev clang-format clang-tidy shellcheck python3-venv ;;
     deb) echo build-essential debhelper git ;;
     clean-machine) echo debootstrap git ;;
     bench) echo ffmpeg time python3-venv util-linux sqlite3 linux-perf procps chromium chromium-driver ;;
     *)
-        echo "install-deps.sh: unknown job '$1'. Use build, web, test, data, conda, fuzz, lint, bench, deb or clean-machine." >&2
+        echo "install-deps.sh: unknown job '$1'. Use build, web, test, data, conda, fuzz, lint, bench, cloning, deb or clean-machine." >&2
         exit 2
         ;;
     esac

@@ -108,7 +108,8 @@ def test_list_and_show_name_matches_and_branches(original, tmp_path):
     assert [each["branch"] for each in shown["branches"]] == [branch]
     assert branch in simtrace("show", store, players[1]).stdout
     assert "there is no match" in simtrace("validate", store, "match_0", status=2).stderr
-    assert "has 4 episodes" in simtrace("render", store, match, tmp_path, status=2).stderr
+    drawn = simtrace("render", store, match, tmp_path, "--size", "32x18", "--every", 50)
+    assert "of 4 episodes" in drawn.stdout
     start = ("--from", f"{match}@1", "--episodes", 1)
     assert "has 4 episodes" in simtrace("collect", store, *start, status=2).stderr
 

@@ -26,7 +26,8 @@ def assert_whole(store, episodes):
     assert simtrace_json("validate", store)["episodes"] == episodes
     assert simtrace_json("replay", store, "--all", "--check")["exact"] == episodes
     for view, table in VIEWS.items():
-        count = scalar(store, f"SELECT count(*) FROM {table}")
+        shown = " WHERE event != ''" if view == "events" else ""  # the others are of tasks
+        count = scalar(store, f"SELECT count(*) FROM {table}{shown}")
         assert scalar(store, f"SELECT count(*) FROM {view}") == count > 0
 
 

@@ -1,4 +1,4 @@
-"""Measures who does the work of simtrace.ray, on a cluster on this machine, with a CPU for each worker.
+"""Measures who does the work of simtrace.ray, on a cluster of several nodes on this machine.
 
     build/venv-data/bin/python tests/bench/cluster_costs.py [SEEDS [WORKERS]]
 

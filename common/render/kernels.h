@@ -213,15 +213,6 @@ typedef struct ShadedMaterial {
     Emission emissions[2];                // the actor's, and that of its mesh
 } ShadedMaterial;
 
-// A run of a textured face that has the same light all over.
-typedef struct TexturedRun {
-    Run run;
-    Mapping mapping;
-    const Texture *texture;
-    PackedColor lit; // the material's colour in that light
-    bool repeats;
-} TexturedRun;
-
 // Takes `weight` parts in 256 of `to`. It rounds, since the errors of several would add up.
 static inline PackedColor color_blend(PackedColor from, PackedColor to, uint32_t weight)
 {
@@ -246,9 +237,6 @@ typedef struct TexturingKernels {
     // Unless the texture repeats, its edges carry on outward.
     void (*paint_material)(PackedColor *colors, Run run, const ShadedMaterial *material,
                            bool repeats, const Samples *samples);
-    // Both steps at once, for all such runs of a row. It does not spill.
-    void (*paint_textured_runs)(PackedColor *colors, const TexturedRun *runs, int count,
-                                const float *inverse_depths, int y);
 } TexturingKernels;
 
 extern const TexturingKernels TEXTURING_KERNELS_PORTABLE, TEXTURING_KERNELS_AVX2,

@@ -210,21 +210,4 @@ static void paint_material(PackedColor *colors, Run run, const ShadedMaterial *m
     }
 }
 
-static void paint_textured_runs(PackedColor *colors, const TexturedRun *runs, int count,
-                                const float *inverse_depths, int y)
-{
-    for (const TexturedRun *run = runs; run < runs + count; run++) {
-        const Mapping *map = &run->mapping;
-        for (int x = run->run.left; x < run->run.right; x++) {
-            float depth_cm = 1 / inverse_depths[x], column = (float)x, row = (float)y;
-            Coordinate u = coordinate_at(map, &map->u, map->width, column, row, depth_cm);
-            Coordinate v = coordinate_at(map, &map->v, map->height, column, row, depth_cm);
-            colors[x] = tint_texel(read_texture(run->texture, run->repeats, u.value, v.value,
-                                                footprint_squared_of(u, v)),
-                                   run->lit);
-        }
-    }
-}
-
-const TexturingKernels TEXTURING_KERNELS_PORTABLE = {sample_face, paint_material,
-                                                     paint_textured_runs};
+const TexturingKernels TEXTURING_KERNELS_PORTABLE = {sample_face, paint_material};

@@ -273,37 +273,18 @@ typedef struct TexelFetch {
     uint32_t upper[LANES], lower[LANES];
 } TexelFetch;
 
-SIMD_INLINE void set_texel_fetch(TexelFetch *fetch, Words level_starts, Words row_stride,
-                                 Words across, Words down)
-{
-    Words upper = level_starts + short_product(down >> TEXEL_STEP_BITS, row_stride) +
-                  (across >> TEXEL_STEP_BITS);
-    fetch->across = across;
-    fetch->down = down;
-    store(fetch->upper, upper);
-    store(fetch->lower, upper + row_stride);
-}
-
 SIMD_INLINE void plan_texel_fetch(TexelFetch *fetch, const Texture *texture, bool repeats, Floats u,
                                   Floats v, Floats footprint_squared)
 {
     Words levels = mip_levels_for(texture, footprint_squared);
     Words width = sides_at(texture->width, levels), height = sides_at(texture->height, levels);
-    set_texel_fetch(fetch, look_up(texture->level_starts, levels), width + 1,
-                    places_along(u, width, repeats), places_along(v, height, repeats));
-}
-
-// The same for a repeating square whose side is a power of two, where a place wraps by a mask.
-SIMD_INLINE void plan_wrapping_fetch(TexelFetch *fetch, const Texture *texture, Floats u, Floats v,
-                                     Floats footprint_squared)
-{
-    Words levels = mip_levels_for(texture, footprint_squared);
-    int32_t length = texture->width * TEXEL_STEPS;
-    Words mask = (length - 1) >> levels;
-    Words across = truncated((u - floor_of(u)) * (float)length) >> levels;
-    Words down = truncated((v - floor_of(v)) * (float)length) >> levels;
-    set_texel_fetch(fetch, look_up(texture->level_starts, levels), (texture->width >> levels) + 1,
-                    (across - TEXEL_STEPS / 2) & mask, (down - TEXEL_STEPS / 2) & mask);
+    Words across = places_along(u, width, repeats), down = places_along(v, height, repeats);
+    Words upper = look_up(texture->level_starts, levels) +
+                  short_product(down >> TEXEL_STEP_BITS, width + 1) + (across >> TEXEL_STEP_BITS);
+    fetch->across = across;
+    fetch->down = down;
+    store(fetch->upper, upper);
+    store(fetch->lower, upper + width + 1);
 }
 
 SIMD_INLINE Words fetch_lit_texels(const PackedColor *texels, const TexelFetch *fetch, Channels lit)
@@ -347,74 +328,7 @@ SIMD_TARGET static void paint_material(PackedColor *restrict colors, Run run,
     }
 }
 
-// One vector of a TexturedRun.
-typedef struct PlannedVector {
-    TexelFetch fetch;
-    const PackedColor *texels;
-    PackedColor lit;
-    int x, count; // of the pixels from there to the end of the run
-} PlannedVector;
-
-#define PLANNED_VECTORS_MAX 32
-
-SIMD_TARGET static void paint_planned(PackedColor *restrict colors, const PlannedVector *planned,
-                                      const PlannedVector *end)
-{
-    for (; planned < end; planned++)
-        store_where(
-            is_within(lane_numbers(), 0, planned->count), colors + planned->x,
-            fetch_lit_texels(planned->texels, &planned->fetch, split(all_words(planned->lit))));
-}
-
-SIMD_INLINE void plan_textured_run(PlannedVector *restrict planned, const TexturedRun *run,
-                                   Run part, bool wraps_by_mask, const float *inverse_depths, int y)
-{
-    const Mapping *map = &run->mapping;
-    const Texture *texture = run->texture;
-    Floats columns = columns_from(part.left);
-    for (int x = part.left; x < part.right; x += LANES, columns += LANES, planned++) {
-        Floats depth_cm = 1 / load_floats(inverse_depths + x);
-        Coordinates u = coordinates_at(map, &map->u, map->width, columns, (float)y, depth_cm);
-        Coordinates v = coordinates_at(map, &map->v, wraps_by_mask ? map->width : map->height,
-                                       columns, (float)y, depth_cm);
-        Floats footprint_squared = footprints_squared_of(u, v);
-        if (wraps_by_mask)
-            plan_wrapping_fetch(&planned->fetch, texture, u.value, v.value, footprint_squared);
-        else
-            plan_texel_fetch(&planned->fetch, texture, run->repeats, u.value, v.value,
-                             footprint_squared);
-        planned->texels = texture->texels;
-        planned->lit = run->lit;
-        planned->x = x;
-        planned->count = part.right - x;
-    }
-}
-
-// The texels of many runs are fetched in one loop, so that their cache misses overlap.
-SIMD_TARGET static void paint_textured_runs(PackedColor *colors, const TexturedRun *runs, int count,
-                                            const float *inverse_depths, int y)
-{
-    PlannedVector planned[2 * PLANNED_VECTORS_MAX], *end = planned;
-    for (const TexturedRun *run = runs; run < runs + count; run++) {
-        int32_t side = run->texture->width;
-        bool wraps_by_mask = run->repeats && side == run->texture->height && !(side & (side - 1));
-        for (Run part = {0, run->run.left}; part.right < run->run.right;) {
-            part = (Run){part.right, MIN(part.right + PLANNED_VECTORS_MAX * LANES, run->run.right)};
-            if (wraps_by_mask)
-                plan_textured_run(end, run, part, true, inverse_depths, y);
-            else
-                plan_textured_run(end, run, part, false, inverse_depths, y);
-            end += howmany((unsigned)(part.right - part.left), LANES);
-            if (end > planned + PLANNED_VECTORS_MAX) {
-                paint_planned(colors, planned, end);
-                end = planned;
-            }
-        }
-    }
-    paint_planned(colors, planned, end);
-}
-
-#define SIMD_TEXTURING_KERNELS                           \
-    {                                                    \
-        sample_face, paint_material, paint_textured_runs \
+#define SIMD_TEXTURING_KERNELS      \
+    {                               \
+        sample_face, paint_material \
     }

@@ -12,19 +12,33 @@ typedef uint32_t LampSet;
 // the shaded sides of a shape still differ. So does one that faces the sun, but is in shadow.
 #define FAR_SIDE_DIMMING 0.2
 
-// A unit normal in the world's axes: 10 bits for each axis, from X in the lowest.
+// A unit normal in the world's axes: 10 signed bits for each axis, from X in the highest.
 typedef uint32_t PackedNormal;
 #define NORMAL_BITS 10
 #define NORMAL_STEPS 511
+#define NORMAL_SHIFT (32 - NORMAL_BITS)
+// The length of one whose axes are each moved to the highest bits.
+#define NORMAL_LENGTH ((float)(NORMAL_STEPS << NORMAL_SHIFT))
+
+// A colour is multiplied by its light in fixed point, with this many bits after the point.
+#define LIGHT_BITS 10
+#define LIGHT_ONE (1 << LIGHT_BITS)
+#define LIGHT_MAX 32767.0f
+
+// The fast inverse square root, with one Newton step. It is right to 1 part in 1,500.
+#define ROOT_GUESS_BITS 0x5f1ffff9
+#define ROOT_STEP_OFFSET 2.38924456f
+#define ROOT_STEP_GAIN 0.703952253f
 
 // A point light or a spot light. Its strength at a point is the product of three shares:
 // - (1 - distance^2 / radius^2)^2;
 // - c * (2 - c) for the cosine c of the angle of incidence, which is about Lambert's law after
 //   gamma encoding;
-// - `cone` of the unit direction to the lamp, held from 0 to 1.
+// - for a spot light, `cone` of the unit direction to the lamp, held from 0 to 1.
 typedef struct Lamp {
     float position[3], inverse_radius_squared;
-    float color[3]; // times its intensity
+    float color[3]; // times its intensity and LIGHT_ONE
+    bool is_spot;
     AffineRow cone;
     const TileMask *lit; // for each tile that has it in its set
 } Lamp;
@@ -32,7 +46,10 @@ typedef struct Lamp {
 // The light of a scene with lamps.
 typedef struct SceneLight {
     ViewRays rays;
-    float sun_direction[3], ambient[3];
+    float sun_direction[3]; // over NORMAL_LENGTH
+    // Times LIGHT_ONE: the light with no sun, and what each unit of the cosine of the angle to the
+    // sun adds where that is positive, and where it is negative.
+    float ambient[3], sunlit_gain[3], far_side_gain[3];
     Lamp lamps[LAMPS_MAX];
     const LampSet *tile_lamps; // those that light any pixel of each tile
     int tiles_across;
@@ -72,7 +89,8 @@ static inline PackedNormal normal_pack(const float vector[3])
     PackedNormal packed = 0;
     for (int axis = 0; axis < 3; axis++) {
         float steps = MAX(vector[axis] * scale + (NORMAL_STEPS + 0.5f), 0.0f);
-        packed |= (PackedNormal)MIN(steps, 2.0f * NORMAL_STEPS) << axis * NORMAL_BITS;
+        packed |= ((PackedNormal)MIN(steps, 2.0f * NORMAL_STEPS) - NORMAL_STEPS) << NORMAL_SHIFT >>
+                  axis * NORMAL_BITS;
     }
     return packed;
 }

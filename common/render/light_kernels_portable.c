@@ -55,17 +55,42 @@ static void paint_normals(PackedNormal *normals, Run run, const Gradient normal[
     }
 }
 
+static inline float inverse_root(float value)
+{
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = ROOT_GUESS_BITS - (bits >> 1);
+    float guess;
+    memcpy(&guess, &bits, sizeof guess);
+    return guess * ROOT_STEP_GAIN * (ROOT_STEP_OFFSET - value * guess * guess);
+}
+
 static inline float lamp_strength(const Lamp *lamp, const float point[3], const float normal[3])
 {
     float to_lamp[3];
     for (int axis = 0; axis < 3; axis++)
         to_lamp[axis] = lamp->position[axis] - point[axis];
     float distance_squared = dot(to_lamp, to_lamp);
-    float inverse_distance = 1 / sqrtf(distance_squared);
+    float inverse_distance = inverse_root(distance_squared);
     float falloff = MAX(1 - distance_squared * lamp->inverse_radius_squared, 0.0f);
-    float cosine = clamp_float(dot(normal, to_lamp) * inverse_distance, 0, 1);
-    float cone = dot(lamp->cone.slope, to_lamp) * inverse_distance + lamp->cone.offset;
-    return falloff * falloff * (cosine * (2 - cosine)) * clamp_float(cone, 0, 1);
+    float cosine = MAX(dot(normal, to_lamp) * (1 / NORMAL_LENGTH) * inverse_distance, 0.0f);
+    float strength = falloff * falloff * cosine * (2 - cosine);
+    if (!lamp->is_spot)
+        return strength;
+    // A narrow cone needs the exact distance.
+    float cone = dot(lamp->cone.slope, to_lamp) / sqrtf(distance_squared) + lamp->cone.offset;
+    return strength * clamp_float(cone, 0, 1);
+}
+
+static inline PackedColor apply_light(PackedColor color, const float light[3])
+{
+    PackedColor product = 0;
+    for (int i = 0; i < 3; i++) {
+        uint32_t factor = (uint32_t)MIN(light[i], LIGHT_MAX);
+        product |= MIN((channel_of(color, i) * factor + LIGHT_ONE / 2) >> LIGHT_BITS, 255u)
+                   << 8 * i;
+    }
+    return product;
 }
 
 static void light_row(PackedColor *colors, const PackedNormal *normals, Row row, int width, int y,
@@ -80,15 +105,14 @@ static void light_row(PackedColor *colors, const PackedNormal *normals, Row row,
             point[axis] =
                 (rays->first[axis] + rays->per_x[axis] * (float)x + rays->per_y[axis] * (float)y) *
                 depth_cm;
-            int32_t steps = (int32_t)(normals[x] >> axis * NORMAL_BITS) & ((1 << NORMAL_BITS) - 1);
-            normal[axis] = (float)(steps - NORMAL_STEPS) * (1.0f / NORMAL_STEPS);
+            normal[axis] = (float)(int32_t)(normals[x] << axis * NORMAL_BITS & ~0u << NORMAL_SHIFT);
         }
         float facing = dot(light->sun_direction, normal);
         if (row.tags[x] & TAG_SHADOWED)
             facing = -fabsf(facing);
-        float dimming = 1 + (float)FAR_SIDE_DIMMING * MIN(facing, 0.0f);
         for (int i = 0; i < 3; i++)
-            total[i] = light->ambient[i] * dimming + (1 - light->ambient[i]) * MAX(facing, 0.0f);
+            total[i] = light->ambient[i] +
+                       (0 < facing ? light->sunlit_gain[i] : light->far_side_gain[i]) * facing;
 
         int tile = y / TILE_HEIGHT * light->tiles_across + x / TILE_WIDTH;
         for (LampSet set = light->tile_lamps[tile]; set; set &= set - 1) {
@@ -99,7 +123,7 @@ static void light_row(PackedColor *colors, const PackedNormal *normals, Row row,
             for (int i = 0; i < 3; i++)
                 total[i] += lamp->color[i] * strength;
         }
-        colors[x] = multiply(colors[x], total);
+        colors[x] = apply_light(colors[x], total);
     }
 }
 

@@ -57,62 +57,106 @@ SIMD_TARGET static void paint_normals(PackedNormal *restrict normals, Run run,
     for (int x = run.left; x < run.right; x += LANES) {
         Triples vectors = gradients_at(normal, inverse_depths, x, y);
         Floats scale = NORMAL_STEPS / square_root(dot(vectors, vectors));
-        Words packed = all_words(0);
-        for_each_axis (axis)
-            packed |= truncated(clamp_floats(vectors.axes[axis] * scale + (NORMAL_STEPS + 0.5f), 0,
-                                             2 * NORMAL_STEPS))
-                      << axis * NORMAL_BITS;
-        store(normals + x, packed);
+        UnsignedWords packed = {0};
+        for_each_axis (axis) {
+            Floats steps = clamp_floats(vectors.axes[axis] * scale + (NORMAL_STEPS + 0.5f), 0,
+                                        2 * NORMAL_STEPS);
+            packed |= (UnsignedWords)(truncated(steps) - NORMAL_STEPS) << NORMAL_SHIFT >>
+                      axis * NORMAL_BITS;
+        }
+        store(normals + x, (Words)packed);
     }
 }
 
-SIMD_TARGET static inline Floats lamp_strengths(const Lamp *lamp, Triples points, Triples normals)
+SIMD_TARGET static inline Floats inverse_roots(Floats values)
+{
+    Floats guess = (Floats)(ROOT_GUESS_BITS - (UnsignedWords)((Words)values >> 1));
+    return guess * ROOT_STEP_GAIN * (ROOT_STEP_OFFSET - values * guess * guess);
+}
+
+SIMD_INLINE Floats lamp_strengths(const Lamp *lamp, Triples points, Triples normals)
 {
     Triples to_lamp;
     for_each_axis (axis)
         to_lamp.axes[axis] = lamp->position[axis] - points.axes[axis];
     Floats distance_squared = dot(to_lamp, to_lamp);
-    Floats inverse_distance = 1 / square_root(distance_squared);
+    Floats inverse_distance = inverse_roots(distance_squared);
     Floats falloff = most(1 - distance_squared * lamp->inverse_radius_squared, all(0));
-    Floats cosine = clamp_floats(dot(normals, to_lamp) * inverse_distance, 0, 1);
-    Floats cone = dot_with(lamp->cone.slope, to_lamp) * inverse_distance + lamp->cone.offset;
-    return falloff * falloff * (cosine * (2 - cosine)) * clamp_floats(cone, 0, 1);
+    Floats cosine = most(dot(normals, to_lamp) * (1 / NORMAL_LENGTH) * inverse_distance, all(0));
+    Floats strength = falloff * falloff * cosine * (2 - cosine);
+    if (!lamp->is_spot)
+        return strength;
+    Floats cone =
+        dot_with(lamp->cone.slope, to_lamp) / square_root(distance_squared) + lamp->cone.offset;
+    return strength * clamp_floats(cone, 0, 1);
+}
+
+SIMD_INLINE Words apply_light(Words colors, Triples light)
+{
+    Words factors[3];
+    for_each_axis (i)
+        factors[i] = truncated(least(light.axes[i], all(LIGHT_MAX)));
+    Channels color = split(colors);
+    Halves red_and_blue = share_of(color.red_and_blue << (15 - LIGHT_BITS),
+                                   (Halves)low_halves(factors[0], factors[2]));
+    Halves green = share_of(color.green << (15 - LIGHT_BITS), (Halves)factors[1]);
+    return (Words)(clamp_to_bytes(red_and_blue) | clamp_to_bytes(green) << 8);
+}
+
+// A pixel is a long chain. Cut in three, more of its rounds overlap.
+#define LIGHT_VECTORS_MAX 16
+
+typedef struct LitVector {
+    Triples points, normals, total;
+} LitVector;
+
+SIMD_INLINE void light_by_sun(LitVector *vector, const PackedNormal *normals, Row row, int x, int y,
+                              const SceneLight *light)
+{
+    Triples normal;
+    for_each_axis (axis)
+        normal.axes[axis] = floats_of(
+            (Words)((UnsignedWords)load(normals + x) << axis * NORMAL_BITS & ~0u << NORMAL_SHIFT));
+    // TAG_SHADOWED becomes the sign.
+    Floats facing = (Floats)((UnsignedWords)dot_with(light->sun_direction, normal) |
+                             (UnsignedWords)load(row.tags + x) << 31);
+    Mask is_sunlit = is_less(all(0), facing);
+    for_each_axis (i)
+        vector->total.axes[i] =
+            light->ambient[i] +
+            choose_floats(is_sunlit, all(light->sunlit_gain[i]), all(light->far_side_gain[i])) *
+                facing;
+    vector->normals = normal;
+    vector->points =
+        points_at(&light->rays, columns_from(x), (float)y, 1 / load_floats(row.inverse_depths + x));
+}
+
+SIMD_INLINE void light_by_lamps(LitVector *vector, int x, int y, const SceneLight *light)
+{
+    unsigned tile = (unsigned)y / TILE_HEIGHT * light->tiles_across + (unsigned)x / TILE_WIDTH;
+    for (LampSet set = light->tile_lamps[tile]; set; set &= set - 1) {
+        const Lamp *lamp = &light->lamps[__builtin_ctz(set)];
+        uint32_t lit = lamp->lit[tile].rows[(unsigned)y % TILE_HEIGHT] >> (unsigned)x % TILE_WIDTH;
+        Floats strength = choose_floats(
+            mask_of(lit), lamp_strengths(lamp, vector->points, vector->normals), all(0));
+        for_each_axis (i)
+            vector->total.axes[i] += lamp->color[i] * strength;
+    }
 }
 
 SIMD_TARGET static void light_row(PackedColor *restrict colors, const PackedNormal *normals,
                                   Row row, int width, int y, const SceneLight *restrict light)
 {
-    int first_tile = y / TILE_HEIGHT * light->tiles_across, tile_row = y % TILE_HEIGHT;
-    for (int x = 0; x < width; x += LANES) {
-        Words tags = load(row.tags + x), packed = load(normals + x);
-        Mask is_surface = ~is_same(tags, all_words(TAG_SKY));
-        if (!bits_of(is_surface))
-            continue;
-        Triples normal, total,
-            points = points_at(&light->rays, columns_from(x), (float)y,
-                               1 / load_floats(row.inverse_depths + x));
-        for_each_axis (axis) {
-            Words steps = packed >> axis * NORMAL_BITS & ((1 << NORMAL_BITS) - 1);
-            normal.axes[axis] = floats_of(steps - NORMAL_STEPS) * (1.0f / NORMAL_STEPS);
-        }
-        // TAG_SHADOWED becomes the sign.
-        Floats facing = (Floats)((Words)dot_with(light->sun_direction, normal) |
-                                 (-(tags & TAG_SHADOWED) & INT32_MIN));
-        Floats dimming = 1 + (float)FAR_SIDE_DIMMING * least(facing, all(0));
-        for_each_axis (i)
-            total.axes[i] =
-                light->ambient[i] * dimming + (1 - light->ambient[i]) * most(facing, all(0));
-
-        int tile = first_tile + x / TILE_WIDTH;
-        for (LampSet set = light->tile_lamps[tile]; set; set &= set - 1) {
-            const Lamp *lamp = &light->lamps[__builtin_ctz(set)];
-            Floats strength =
-                choose_floats(mask_of(lamp->lit[tile].rows[tile_row] >> x % TILE_WIDTH),
-                              lamp_strengths(lamp, points, normal), all(0));
-            for_each_axis (i)
-                total.axes[i] += lamp->color[i] * strength;
-        }
-        store_where(is_surface, colors + x, multiply(load(colors + x), total));
+    LitVector vectors[LIGHT_VECTORS_MAX];
+    for (int left = 0; left < width; left += LIGHT_VECTORS_MAX * LANES) {
+        int count = MIN(howmany(width - left, LANES), LIGHT_VECTORS_MAX);
+        for (int i = 0, x = left; i < count; i++, x += LANES)
+            light_by_sun(&vectors[i], normals, row, x, y, light);
+        for (int i = 0, x = left; i < count; i++, x += LANES)
+            light_by_lamps(&vectors[i], x, y, light);
+        for (int i = 0, x = left; i < count; i++, x += LANES)
+            store_where(~is_same(load(row.tags + x), all_words(TAG_SKY)), colors + x,
+                        apply_light(load(colors + x), vectors[i].total));
     }
 }
 

@@ -23,17 +23,23 @@ static const struct {
     const ShadowKernels *shadows;
     const LightKernels *lighting;
     const LabelKernels *labels;
+    const BoxKernels *boxes;
+    const AtlasKernels *atlas;
 } PATHS[] = {
     {"portable", &KERNELS_PORTABLE, &TEXTURING_KERNELS_PORTABLE, &CLUSTER_KERNELS_PORTABLE,
-     &SHADOW_KERNELS_PORTABLE, &LIGHT_KERNELS_PORTABLE, &LABEL_KERNELS_PORTABLE},
+     &SHADOW_KERNELS_PORTABLE, &LIGHT_KERNELS_PORTABLE, &LABEL_KERNELS_PORTABLE,
+     &BOX_KERNELS_PORTABLE, &ATLAS_KERNELS_PORTABLE},
 #if defined __wasm_simd128__
     {"wasm128", &KERNELS_WASM128, &TEXTURING_KERNELS_WASM128, &CLUSTER_KERNELS_PORTABLE,
-     &SHADOW_KERNELS_WASM128, &LIGHT_KERNELS_WASM128, &LABEL_KERNELS_WASM128},
+     &SHADOW_KERNELS_WASM128, &LIGHT_KERNELS_WASM128, &LABEL_KERNELS_WASM128, &BOX_KERNELS_WASM128,
+     &ATLAS_KERNELS_WASM128},
 #elif defined __x86_64__
     [VECTORS_AVX2] = {"avx2", &KERNELS_AVX2, &TEXTURING_KERNELS_AVX2, &CLUSTER_KERNELS_AVX2,
-                      &SHADOW_KERNELS_AVX2, &LIGHT_KERNELS_AVX2, &LABEL_KERNELS_AVX2},
+                      &SHADOW_KERNELS_AVX2, &LIGHT_KERNELS_AVX2, &LABEL_KERNELS_AVX2,
+                      &BOX_KERNELS_AVX2, &ATLAS_KERNELS_AVX2},
     [VECTORS_AVX512] = {"avx512", &KERNELS_AVX512, &TEXTURING_KERNELS_AVX512, &CLUSTER_KERNELS_AVX2,
-                        &SHADOW_KERNELS_AVX512, &LIGHT_KERNELS_AVX512, &LABEL_KERNELS_AVX512},
+                        &SHADOW_KERNELS_AVX512, &LIGHT_KERNELS_AVX512, &LABEL_KERNELS_AVX512,
+                        &BOX_KERNELS_AVX512, &ATLAS_KERNELS_AVX512},
 #endif
 };
 
@@ -54,6 +60,8 @@ const char *render_path_name(RenderPath path)
 static void choose_kernels(VisibilityBuffer *vis_buffer, RenderPath path)
 {
     vis_buffer->kernels = PATHS[path].kernels;
+    vis_buffer->boxes = PATHS[path].boxes;
+    vis_buffer->atlas = PATHS[path].atlas;
     vis_buffer->texturing = PATHS[path].texturing;
     vis_buffer->rasteriser.kernels = PATHS[path].clusters;
     vis_buffer->shadows.kernels = PATHS[path].shadows;

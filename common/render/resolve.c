@@ -18,7 +18,7 @@ static void shade_face(VisibilityBuffer *vis_buffer, uint32_t face_index, FaceSh
 
 static inline const FaceShading *find_shading(VisibilityBuffer *vis_buffer, uint32_t face_index)
 {
-    ResolveScratch *scratch = &vis_buffer->scratch;
+    ResolveScratch *scratch = vis_buffer->scratch;
     uint32_t slot = face_index % SHADING_CACHE_SLOTS;
     if (scratch->slot_faces[slot] != face_index) {
         scratch->slot_faces[slot] = face_index;
@@ -35,8 +35,9 @@ static bool has_few_faces(const VisibilityBuffer *vis_buffer)
 static inline void flush_span(VisibilityBuffer *vis_buffer, PixelSpan *span)
 {
     if (span->material)
-        vis_buffer->texturing->paint_material(vis_buffer->scratch.colors, span->run, span->material,
-                                              span->repeats, &vis_buffer->scratch.samples);
+        vis_buffer->texturing->paint_material(vis_buffer->scratch->colors, span->run,
+                                              span->material, span->repeats,
+                                              &vis_buffer->scratch->samples);
     span->material = NULL;
 }
 
@@ -54,7 +55,7 @@ static void extend_span(VisibilityBuffer *vis_buffer, PixelSpan *span, Run run,
 // prefetched.
 static int find_runs(VisibilityBuffer *vis_buffer, const Tag *tags)
 {
-    ResolveScratch *scratch = &vis_buffer->scratch;
+    ResolveScratch *scratch = vis_buffer->scratch;
     int count = vis_buffer->kernels->find_runs(tags, vis_buffer->view.width, scratch->run_ends);
     for (int i = 0; i < count && !has_few_faces(vis_buffer); i++) {
         uint32_t face_index = tags[scratch->run_ends[i] - 1] / 2;
@@ -71,20 +72,12 @@ static int find_runs(VisibilityBuffer *vis_buffer, const Tag *tags)
     return count;
 }
 
-static void flush_textured_runs(VisibilityBuffer *vis_buffer, Row row, int y)
-{
-    ResolveScratch *scratch = &vis_buffer->scratch;
-    vis_buffer->texturing->paint_textured_runs(scratch->colors, scratch->textured_runs,
-                                               scratch->textured_count, row.inverse_depths, y);
-    scratch->textured_count = 0;
-}
-
 static void paint_run(VisibilityBuffer *vis_buffer, PixelSpan *span, Run run,
                       const FaceShading *shading, Row row, int y)
 {
     static const Gradient NO_SUN = {0};
     const Kernels *kernels = vis_buffer->kernels;
-    ResolveScratch *scratch = &vis_buffer->scratch;
+    ResolveScratch *scratch = vis_buffer->scratch;
     bool is_shadowed = shading->receives_shadows & row.tags[run.left] & TAG_SHADOWED;
     if (vis_buffer->light_model == LIGHT_LAMPS) {
         if (shading->is_smooth)
@@ -92,15 +85,6 @@ static void paint_run(VisibilityBuffer *vis_buffer, PixelSpan *span, Run run,
                                                 row.inverse_depths, y);
         else
             kernels->paint_plain(scratch->normals, run, shading->normal);
-    }
-    if (shading->kind == MATERIAL_TEXTURED) {
-        flush_span(vis_buffer, span);
-        scratch->textured_runs[scratch->textured_count++] =
-            (TexturedRun){run, shading->mapping, shading->material->texture,
-                          shading->colors[is_shadowed], shading->repeats};
-        if (scratch->textured_count == TEXTURED_RUNS_MAX)
-            flush_textured_runs(vis_buffer, row, y);
-        return;
     }
     if (shading->kind == MATERIAL_SAMPLED) {
         bool is_unlit = vis_buffer->light_model == LIGHT_PLANAR_SHADOWS && is_shadowed;
@@ -112,7 +96,10 @@ static void paint_run(VisibilityBuffer *vis_buffer, PixelSpan *span, Run run,
     }
     flush_span(vis_buffer, span);
     PackedColor color = shading->colors[is_shadowed];
-    if (shading->kind == MATERIAL_CHECKER)
+    if (shading->kind == MATERIAL_ATLAS)
+        vis_buffer->atlas->sample_run(&scratch->atlas_samples, scratch->colors, run,
+                                      &shading->atlas, color, row.inverse_depths, y);
+    else if (shading->kind == MATERIAL_CHECKER)
         kernels->paint_checker(scratch->colors, run, color, &shading->mapping, row.inverse_depths,
                                y);
     else
@@ -127,14 +114,14 @@ static void tint_run(VisibilityBuffer *vis_buffer, Run run, const FaceShading *s
                      int y)
 {
     if (shading->is_tinted)
-        vis_buffer->lighting->tint_run(vis_buffer->scratch.colors, run, shading->tint,
+        vis_buffer->lighting->tint_run(vis_buffer->scratch->colors, run, shading->tint,
                                        row.inverse_depths, y);
 }
 
 static void paint_emission(VisibilityBuffer *vis_buffer, Run run, const FaceShading *shading,
                            Emission emission, Row row, int y)
 {
-    ResolveScratch *scratch = &vis_buffer->scratch;
+    ResolveScratch *scratch = vis_buffer->scratch;
     if (!emission.texture) {
         vis_buffer->kernels->paint_plain(scratch->emission, run, emission.color);
         return;
@@ -157,8 +144,8 @@ static void emit_run(VisibilityBuffer *vis_buffer, Run run, const FaceShading *s
         if (shading->material->emissions[i].color == 0)
             continue;
         paint_emission(vis_buffer, run, shading, shading->material->emissions[i], row, y);
-        vis_buffer->lighting->emit_run(vis_buffer->scratch.colors, run,
-                                       vis_buffer->scratch.emission);
+        vis_buffer->lighting->emit_run(vis_buffer->scratch->colors, run,
+                                       vis_buffer->scratch->emission);
     }
 }
 
@@ -166,7 +153,7 @@ static void revisit_runs(VisibilityBuffer *vis_buffer, int count, Row row, int y
 {
     Run run = {0, 0};
     for (int i = 0; i < count; i++) {
-        run = (Run){run.right, vis_buffer->scratch.run_ends[i]};
+        run = (Run){run.right, vis_buffer->scratch->run_ends[i]};
         if (row.tags[run.left] != TAG_SKY)
             pass(vis_buffer, run, find_shading(vis_buffer, row.tags[run.left] / 2), row, y);
     }
@@ -175,11 +162,11 @@ static void revisit_runs(VisibilityBuffer *vis_buffer, int count, Row row, int y
 static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
 {
     const View *view = &vis_buffer->view;
-    ResolveScratch *scratch = &vis_buffer->scratch;
+    ResolveScratch *scratch = vis_buffer->scratch;
     Row row = visibility_row(&vis_buffer->buffer, y);
     SkyRow sky_row = {0}; // until it is needed
     PixelSpan span = {0};
-    Run run = {0, 0};
+    Run run = {0, 0}, atlas_span = {view->width, 0};
     bool has_tints = false, has_emission = false;
     int count = find_runs(vis_buffer, row.tags);
     for (int i = 0; i < count; i++) {
@@ -199,10 +186,13 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
         const FaceShading *shading = find_shading(vis_buffer, tag / 2);
         has_tints |= shading->is_tinted;
         has_emission |= shading->is_emissive;
+        if (shading->kind == MATERIAL_ATLAS)
+            atlas_span = (Run){MIN(atlas_span.left, run.left), run.right};
         paint_run(vis_buffer, &span, run, shading, row, y);
     }
     flush_span(vis_buffer, &span);
-    flush_textured_runs(vis_buffer, row, y);
+    if (atlas_span.left < atlas_span.right)
+        vis_buffer->atlas->apply_texels(scratch->colors, atlas_span, &scratch->atlas_samples);
 
     if (has_tints)
         revisit_runs(vis_buffer, count, row, y, tint_run);
@@ -219,7 +209,11 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
 
 void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image)
 {
-    ResolveScratch *scratch = &vis_buffer->scratch;
+    if (!vis_buffer->scratch) {
+        vis_buffer->scratch_memory = memory_new(1, sizeof(ResolveScratch) + CACHE_LINE_BYTES);
+        vis_buffer->scratch = next_cache_line(vis_buffer->scratch_memory);
+    }
+    ResolveScratch *scratch = vis_buffer->scratch;
     memset(scratch->slot_faces, TAG_SKY,
            MIN(vis_buffer->faces.count, SHADING_CACHE_SLOTS) * sizeof *scratch->slot_faces);
     for (int y = 0; y < image->height; y++) {

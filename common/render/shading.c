@@ -301,6 +301,52 @@ static void tint_by_corners(const Barycentrics *shares, const Color corners[3],
         (color_pack(corners[0]) & color_pack(corners[1]) & color_pack(corners[2])) != 0xffffff;
 }
 
+// Of a coordinate's change from pixel to pixel, over the square of the depth. Across, it is
+// `across + twist * y`. Down, it is `down - twist * x`.
+typedef struct Derivatives {
+    double across, down, twist;
+} Derivatives;
+
+static Derivatives derivatives_of(Gradient axis, DepthPlane depth)
+{
+    return (Derivatives){axis.per_x * depth.first - axis.first * depth.per_x,
+                         axis.per_y * depth.first - axis.first * depth.per_y,
+                         axis.per_x * depth.per_y - axis.per_y * depth.per_x};
+}
+
+// The scaled square of the length of (u + u_slope * t, v + v_slope * t), as a quadratic in t.
+static void set_footprint_terms(float terms[3], double u, double u_slope, double v, double v_slope)
+{
+    double scale = ATLAS_FOOTPRINT_SCALE * ATLAS_SIDE * ATLAS_SIDE;
+    terms[0] = (float)(scale * (u * u + v * v));
+    terms[1] = (float)(scale * 2 * (u * u_slope + v * v_slope));
+    terms[2] = (float)(scale * (u_slope * u_slope + v_slope * v_slope));
+}
+
+static Gradient in_atlas_steps(Gradient copies)
+{
+    return gradient_of((Terms){copies.at_eye, copies.first, copies.per_x, copies.per_y} *
+                       ATLAS_STEPS);
+}
+
+// For a flat face whose mapping is set. It does nothing unless the texture is in the atlas.
+static void use_atlas(FaceShading *shading, DepthPlane depth)
+{
+    const AtlasEntry *entry = texture_atlas_find(shading->material->texture);
+    if (!entry)
+        return;
+    const Mapping *mapping = &shading->mapping;
+    AtlasMapping *atlas = &shading->atlas;
+    *atlas = (AtlasMapping){in_atlas_steps(mapping->u), in_atlas_steps(mapping->v),
+                            .repeats = shading->repeats, .entry = entry};
+    Derivatives u = derivatives_of(mapping->u, depth), v = derivatives_of(mapping->v, depth);
+    set_footprint_terms(atlas->width_squared, u.across, u.twist, v.across, v.twist);
+    set_footprint_terms(atlas->height_squared, u.down, -u.twist, v.down, -v.twist);
+    shading->kind = MATERIAL_ATLAS;
+    shading->colors[0] = material_lit_color(shading->material, shading->facing.at_eye);
+    shading->colors[1] = material_lit_color(shading->material, -fabsf(shading->facing.at_eye));
+}
+
 void shading_face(const ActorView *seen, const ShadedMaterial *materials, const Face *face,
                   FaceShading *shading)
 {
@@ -311,7 +357,9 @@ void shading_face(const ActorView *seen, const ShadedMaterial *materials, const 
     const Texture *texture = material->texture;
     Plane plane = plane_of(actor->mesh, face->triangle);
     Vec3 normal = face->is_back ? vec3_scale(plane.normal, -1) : plane.normal;
-    Barycentrics shares = barycentrics_of(&seen->terms, seen->in_mesh.eye, &plane);
+    Barycentrics shares = {0};
+    if (actor->mesh->surfaces || actor->mesh->colors)
+        shares = barycentrics_of(&seen->terms, seen->in_mesh.eye, &plane);
 
     shading->material = material;
     bool has_pattern = actor->material.checker_cm > 0 && !material->emissions[1].texture;
@@ -349,13 +397,11 @@ void shading_face(const ActorView *seen, const ShadedMaterial *materials, const 
         return;
     }
     map_by_sides(&shading->mapping, &seen->in_mesh, actor, normal, texture);
-    if (!actor->mesh->surfaces) {
-        float facing = shading->facing.at_eye;
-        shading->kind = MATERIAL_TEXTURED;
-        shading->colors[0] = material_lit_color(material, facing);
-        if (seen->light_model == LIGHT_SUN)
-            shading->colors[1] = material_lit_color(material, -fabsf(facing));
-    }
+    // The faces of a mesh with surfaces may be as small as a pixel, and are best painted together.
+    // An emissive face is filtered as its emission is.
+    if (seen->light_model != LIGHT_PLANAR_SHADOWS && !actor->mesh->surfaces &&
+        !shading->is_emissive)
+        use_atlas(shading, depth);
 }
 
 // The rows below the middle mirror those above it.

@@ -2,6 +2,7 @@
 // here, once for a face or a row, the kernels spread over pixels.
 #pragma once
 
+#include "common/render/atlas_kernels.h"
 #include "common/render/light_kernels.h"
 #include "common/render/view.h"
 
@@ -156,8 +157,8 @@ typedef struct ActorView {
 typedef enum MaterialKind {
     MATERIAL_PLAIN,
     MATERIAL_CHECKER,
-    MATERIAL_TEXTURED, // a flat face of a mesh with no surfaces, whose runs are mostly long
-    MATERIAL_SAMPLED,  // any other that is textured or smooth
+    MATERIAL_ATLAS,   // flat, with a built-in texture laid on by its side
+    MATERIAL_SAMPLED, // any other that is textured or smooth
 } MaterialKind;
 
 // All that it takes to paint a face.
@@ -169,6 +170,7 @@ typedef struct FaceShading {
     PackedColor colors[2];          // in the sun and in shadow, unless it is sampled
     Gradient facing;
     Mapping mapping;
+    AtlasMapping atlas;
     bool is_tinted, is_emissive;
     bool is_smooth; // under lamps: it has `normals`, and not `normal`
     PackedNormal normal;

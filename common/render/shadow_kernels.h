@@ -15,6 +15,8 @@
 #define RAY_START_SHARE (1 - 0x1p-12f)
 // Added to a divisor that may be 0.
 #define DIVISOR_MIN 1e-20f
+// The same for each axis of a ray's direction, whose product is a divisor.
+#define DIRECTION_MIN 1e-12f
 
 // A bit for each pixel of a tile.
 typedef union TileMask {

@@ -79,7 +79,7 @@ static void bound_tiles(Tile first, TileNode *node)
 
 static inline float direction_along(const LightSource *light, int axis, float start)
 {
-    return light->position[axis] - start * light->point_share + DIVISOR_MIN;
+    return light->position[axis] - start * light->point_share + DIRECTION_MIN;
 }
 
 // The ray from a cell's least or greatest corner, along one axis. Of its inverse direction, the
@@ -181,10 +181,13 @@ static TileMask start_rays(Tile tile, const LightSource *light, TileRays *rays)
         for (int axis = 0; axis < 3; axis++) {
             direction[axis] = direction_along(light, axis, start[axis]);
             rays->starts[axis][pixel] = start[axis];
-            if (light->point_share == 0)
-                continue;
+        }
+        // One division gives all three inverses.
+        float inverse = 1 / (direction[0] * direction[1] * direction[2]);
+        for (int axis = 0; axis < 3 && light->point_share != 0; axis++) {
             rays->directions[axis][pixel] = direction[axis];
-            rays->inverse_directions[axis][pixel] = 1 / direction[axis];
+            rays->inverse_directions[axis][pixel] =
+                direction[(axis + 1) % 3] * direction[(axis + 2) % 3] * inverse;
         }
         include_pixel(&reached, pixel, dot(direction, direction) < light->radius_squared);
     }

@@ -144,7 +144,7 @@ SIMD_TARGET static void bound_tiles(Tile first, TileNode *restrict node)
 
 SIMD_TARGET static inline Floats directions_along(const LightSource *light, int axis, Floats start)
 {
-    return light->position[axis] - start * light->point_share + DIVISOR_MIN;
+    return light->position[axis] - start * light->point_share + DIRECTION_MIN;
 }
 
 typedef struct CornerRays {
@@ -268,8 +268,12 @@ SIMD_TARGET static TileMask start_rays(Tile tile, const LightSource *shared_ligh
             directions.axes[axis] = directions_along(&light, axis, starts.axes[axis]);
             store(rays->starts[axis] + pixel, (Words)starts.axes[axis]);
             store(rays->directions[axis] + pixel, (Words)directions.axes[axis]);
-            store(rays->inverse_directions[axis] + pixel, (Words)(1 / directions.axes[axis]));
         }
+        Floats inverse = 1 / (directions.axes[0] * directions.axes[1] * directions.axes[2]);
+        for_each_axis (axis)
+            store(rays->inverse_directions[axis] + pixel,
+                  (Words)(directions.axes[(axis + 1) % 3] * directions.axes[(axis + 2) % 3] *
+                          inverse));
         include_pixels(&reached, pixel,
                        is_less(dot(directions, directions), all(light.radius_squared)));
     }

@@ -309,7 +309,7 @@ static void trace_light(LightPass *pass, const ShadowLight *light, int lamp)
     pass->source = light_source_of(light, pass->vis_buffer->view.eye_cm);
     pass->rays.end = pass->source.ray_end;
     for (int axis = 0; lamp < 0 && axis < 3; axis++) {
-        float direction = pass->source.position[axis] + DIVISOR_MIN, inverse = 1 / direction;
+        float direction = pass->source.position[axis] + DIRECTION_MIN, inverse = 1 / direction;
         for (int pixel = 0; pixel < TILE_PIXELS; pixel++) {
             pass->rays.directions[axis][pixel] = direction;
             pass->rays.inverse_directions[axis][pixel] = inverse;
@@ -355,8 +355,12 @@ static void start_light(Shadows *shadows, const View *view, const Sky *sky)
     floats_from_vec3(rays.first, light->rays.first);
     floats_from_vec3(rays.per_x, light->rays.per_x);
     floats_from_vec3(rays.per_y, light->rays.per_y);
-    floats_from_vec3(sky->sun_direction, light->sun_direction);
-    floats_from_vec3(ambient_of(sky), light->ambient);
+    floats_from_vec3(vec3_scale(sky->sun_direction, 1.0 / NORMAL_LENGTH), light->sun_direction);
+    Vec3 ambient = vec3_scale(ambient_of(sky), LIGHT_ONE);
+    floats_from_vec3(ambient, light->ambient);
+    floats_from_vec3(vec3_sub((Vec3){LIGHT_ONE, LIGHT_ONE, LIGHT_ONE}, ambient),
+                     light->sunlit_gain);
+    floats_from_vec3(vec3_scale(ambient, FAR_SIDE_DIMMING), light->far_side_gain);
     light->tiles_across = shadows->tiles_across = howmany(view->width, TILE_WIDTH);
     shadows->tiles_down = howmany(view->height, TILE_HEIGHT);
     if (!shadows->lights.has_lamps)

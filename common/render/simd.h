@@ -11,6 +11,8 @@
 // For a function that is too long for the compiler to inline by itself. A call spills every vector.
 #define SIMD_INLINE SIMD_TARGET __attribute__((always_inline)) static inline
 
+typedef uint32_t UnsignedWords __attribute__((vector_size(sizeof(Words))));
+
 typedef struct Pairs {
     Words first, second;
 } Pairs;
@@ -32,15 +34,18 @@ SIMD_TARGET static inline Words truncated(Floats values);
 
 // Signed values times shares in 2^15, rounded.
 SIMD_TARGET static inline Halves share_of(Halves values, Halves shares);
-// For factors below 2^15, which take half as long to multiply.
+// The sum of the products of their signed halves. For factors below 2^15 that is their product, in
+// half the time.
 SIMD_TARGET static inline Words short_product(Words a, Words b);
+// Signed values, held from 0 to 255.
+SIMD_TARGET static inline Halves clamp_to_bytes(Halves values);
 // Each word's lowest byte, in both of its halves.
 SIMD_TARGET static inline Halves low_byte_twice(Words words);
 
 SIMD_TARGET static inline Mask is_less(Floats a, Floats b);
 SIMD_TARGET static inline Mask is_at_least(Floats a, Floats b);
 SIMD_TARGET static inline Mask is_same(Words a, Words b);
-// From `first` up to `end`. None of the three is negative.
+// From `first` up to `end`. Neither of those two is negative.
 SIMD_TARGET static inline Mask is_within(Words values, int32_t first, int32_t end);
 SIMD_TARGET static inline uint32_t bits_of(Mask mask);
 // Bits past the last lane are ignored.
@@ -49,6 +54,7 @@ SIMD_TARGET static inline Words choose(Mask mask, Words chosen, Words otherwise)
 
 SIMD_TARGET static inline void store_where(Mask mask, void *memory, Words values);
 SIMD_TARGET static inline Words look_up(const int32_t table[16], Words indices);
+SIMD_TARGET static inline Words look_up_in_eight(const int32_t table[8], Words indices);
 // The word at each index, and the one after it.
 SIMD_INLINE Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES]);
 // Two vectors, with a word from each in turn.
@@ -92,6 +98,12 @@ SIMD_TARGET static inline Floats floats_of(Words words)
 SIMD_TARGET static inline Floats magnitude(Floats values)
 {
     return (Floats)((Words)values & INT32_MAX);
+}
+
+// The low halves of both, side by side.
+SIMD_TARGET static inline Words low_halves(Words low, Words high)
+{
+    return (low & 0xffff) | (Words)((UnsignedWords)high << 16);
 }
 
 SIMD_TARGET static inline Floats columns_from(int x)

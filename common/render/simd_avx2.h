@@ -77,6 +77,12 @@ SIMD_TARGET static inline Words short_product(Words a, Words b)
     return (Words)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
+SIMD_TARGET static inline Halves clamp_to_bytes(Halves values)
+{
+    return (Halves)_mm256_min_epi16(_mm256_max_epi16((__m256i)values, _mm256_setzero_si256()),
+                                    _mm256_set1_epi16(255));
+}
+
 SIMD_TARGET static inline Halves low_byte_twice(Words words)
 {
     __m128i order = _mm_setr_epi8(0, -1, 0, -1, 4, -1, 4, -1, 8, -1, 8, -1, 12, -1, 12, -1);
@@ -124,6 +130,11 @@ SIMD_TARGET static inline Words choose(Mask mask, Words chosen, Words otherwise)
 SIMD_TARGET static inline void store_where(Mask mask, void *memory, Words values)
 {
     store(memory, choose(mask, values, load(memory)));
+}
+
+SIMD_TARGET static inline Words look_up_in_eight(const int32_t table[8], Words indices)
+{
+    return (Words)_mm256_permutevar8x32_epi32((__m256i)load(table), (__m256i)indices);
 }
 
 SIMD_TARGET static inline Words look_up(const int32_t table[16], Words indices)

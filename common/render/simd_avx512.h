@@ -77,6 +77,12 @@ SIMD_TARGET static inline Words short_product(Words a, Words b)
     return (Words)_mm512_madd_epi16((__m512i)a, (__m512i)b);
 }
 
+SIMD_TARGET static inline Halves clamp_to_bytes(Halves values)
+{
+    return (Halves)_mm512_min_epi16(_mm512_max_epi16((__m512i)values, _mm512_setzero_si512()),
+                                    _mm512_set1_epi16(255));
+}
+
 SIMD_TARGET static inline Halves low_byte_twice(Words words)
 {
     __m128i order = _mm_setr_epi8(0, -1, 0, -1, 4, -1, 4, -1, 8, -1, 8, -1, 12, -1, 12, -1);
@@ -121,6 +127,12 @@ SIMD_TARGET static inline Words choose(Mask mask, Words chosen, Words otherwise)
 SIMD_TARGET static inline void store_where(Mask mask, void *memory, Words values)
 {
     _mm512_mask_storeu_epi32(memory, mask, (__m512i)values);
+}
+
+SIMD_TARGET static inline Words look_up_in_eight(const int32_t table[8], Words indices)
+{
+    __m512i entries = _mm512_broadcast_i32x8(_mm256_loadu_si256((const __m256i *)table));
+    return (Words)_mm512_permutexvar_epi32((__m512i)indices, entries);
 }
 
 SIMD_TARGET static inline Words look_up(const int32_t table[16], Words indices)

@@ -76,6 +76,12 @@ static inline Words short_product(Words a, Words b)
     return wasm_i32x4_dot_i16x8(a, b);
 }
 
+static inline Halves clamp_to_bytes(Halves values)
+{
+    return (Halves)wasm_i16x8_min(wasm_i16x8_max((v128_t)values, wasm_i16x8_splat(0)),
+                                  wasm_i16x8_splat(255));
+}
+
 static inline Halves low_byte_twice(Words words)
 {
     return (Halves)wasm_i8x16_swizzle(
@@ -121,6 +127,14 @@ static inline Words choose(Mask mask, Words chosen, Words otherwise)
 static inline void store_where(Mask mask, void *memory, Words values)
 {
     store(memory, choose(mask, values, load(memory)));
+}
+
+static inline Words look_up_in_eight(const int32_t table[8], Words indices)
+{
+    // A swizzle gives 0 for a byte past the end of its vector.
+    Words bytes = indices * 0x04040404 + 0x03020100;
+    return wasm_i8x16_swizzle(load(table), bytes) |
+           wasm_i8x16_swizzle(load(table + LANES), bytes ^ 0x10101010);
 }
 
 static inline Words look_up(const int32_t table[16], Words indices)

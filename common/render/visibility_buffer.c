@@ -18,14 +18,9 @@ typedef struct ActorPass {
     DepthPlane depth;
 } ActorPass;
 
-// A vector that straddles two cache lines costs twice as much, so rows start on a line.
-#define LINE_SIZE 64
-#define LINE_PIXELS (LINE_SIZE / sizeof(Tag))
+_Static_assert(TILE_HEIGHT % BAND_HEIGHT == 0, "the buffer holds whole bands");
 
-static void *next_line(void *memory)
-{
-    return (char *)memory + -(uintptr_t)memory % LINE_SIZE;
-}
+#define LINE_PIXELS (CACHE_LINE_BYTES / sizeof(Tag))
 
 static void make_buffer(VisibilityBuffer *vis_buffer, View view)
 {
@@ -33,12 +28,14 @@ static void make_buffer(VisibilityBuffer *vis_buffer, View view)
         ((size_t)view.width + ROW_PADDING + LINE_PIXELS - 1) / LINE_PIXELS * LINE_PIXELS;
     // Whole tiles, and a row of sky above and below them for their neighbours.
     size_t pixel_count = row_stride * (size_t)(roundup(view.height, TILE_HEIGHT) + 2);
-    array_reserve(&vis_buffer->inverse_depths, pixel_count + LINE_PIXELS);
+    array_reserve(&vis_buffer->inverse_depths,
+                  pixel_count + pixel_count / BAND_HEIGHT + LINE_PIXELS);
     array_reserve(&vis_buffer->tags, pixel_count + LINE_PIXELS);
-    Row first_row = {next_line(vis_buffer->inverse_depths.items),
-                     next_line(vis_buffer->tags.items)};
+    Row first_row = {next_cache_line(vis_buffer->inverse_depths.items),
+                     next_cache_line(vis_buffer->tags.items)};
     memset(first_row.inverse_depths, 0, pixel_count * sizeof(float));
     memset(first_row.tags, TAG_SKY, pixel_count * sizeof(Tag));
+    vis_buffer->band_depths = first_row.inverse_depths + pixel_count;
     vis_buffer->buffer =
         (Visibility){{first_row.inverse_depths + row_stride, first_row.tags + row_stride},
                      row_stride,
@@ -55,6 +52,9 @@ void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view)
     if (is_resized || vis_buffer->view.pinhole.fx != view.pinhole.fx)
         shading_ray_lengths(&view, &vis_buffer->ray_lengths);
     vis_buffer->view = view;
+    vis_buffer->rays = view_rays(&view);
+    vis_buffer->corner_cosine =
+        view.pinhole.fx / vec3_length((Vec3){view.pinhole.fx, view.pinhole.cx, view.pinhole.cy});
     vis_buffer->levels.count = vis_buffer->faces.count = vis_buffer->materials.count = 0;
     array_push(&vis_buffer->faces, (Face){.owner = 0});
 }
@@ -73,6 +73,7 @@ size_t visibility_buffer_bytes(const VisibilityBuffer *vis_buffer)
            ARRAY_BYTES(&vis_buffer->ray_lengths) + ARRAY_BYTES(&vis_buffer->faces) +
            ARRAY_BYTES(&vis_buffer->levels) + ARRAY_BYTES(&vis_buffer->draw_order) +
            ARRAY_BYTES(&vis_buffer->actor_views) + ARRAY_BYTES(&vis_buffer->materials) +
+           (vis_buffer->scratch ? sizeof *vis_buffer->scratch : 0) +
            poser_bytes(&vis_buffer->poser) + shadows_bytes(&vis_buffer->shadows);
 }
 
@@ -86,8 +87,15 @@ void visibility_buffer_free(VisibilityBuffer *vis_buffer)
     array_free(&vis_buffer->draw_order);
     array_free(&vis_buffer->actor_views);
     array_free(&vis_buffer->materials);
+    free(vis_buffer->scratch_memory);
     poser_free(&vis_buffer->poser);
     shadows_free(&vis_buffer->shadows);
+}
+
+// It has floor levels, and draws a box as its triangles, which round differently from its sides.
+static bool is_version_1(const VisibilityBuffer *vis_buffer)
+{
+    return !rule_shadows_are_traced(vis_buffer->render_version);
 }
 
 static Tag next_tag(const VisibilityBuffer *vis_buffer)
@@ -105,20 +113,25 @@ static bool may_show(void *context, Patch patch, double nearest_cm)
                                             vis_buffer->buffer.row_stride, patch, inverse_depth);
 }
 
+static void add_actor_view(VisibilityBuffer *vis_buffer, const Sky *sky, const Actor *actor,
+                           uint16_t owner)
+{
+    ActorView *seen = &vis_buffer->actor_views.items[owner];
+    *seen = shading_at_actor(&vis_buffer->view, sky, vis_buffer->light_model, actor);
+    seen->first_material = vis_buffer->materials.count;
+    for (uint32_t i = 0; i < shading_material_count(actor); i++)
+        array_push(&vis_buffer->materials, shading_material(seen, i));
+}
+
 // This waits for the first triangle that may be seen, since most actors have none.
 static const ActorView *start_actor(ActorPass *pass)
 {
-    VisibilityBuffer *vis_buffer = pass->vis_buffer;
-    ActorView *seen = &vis_buffer->actor_views.items[pass->owner];
-    if (pass->has_started)
-        return seen;
-    pass->has_started = true;
-    pass->may_have_holes = cutout_may_apply(pass->actor);
-    *seen = shading_at_actor(&vis_buffer->view, pass->sky, vis_buffer->light_model, pass->actor);
-    seen->first_material = vis_buffer->materials.count;
-    for (uint32_t i = 0; i < shading_material_count(pass->actor); i++)
-        array_push(&vis_buffer->materials, shading_material(seen, i));
-    return seen;
+    if (!pass->has_started) {
+        pass->has_started = true;
+        pass->may_have_holes = cutout_may_apply(pass->actor);
+        add_actor_view(pass->vis_buffer, pass->sky, pass->actor, pass->owner);
+    }
+    return &pass->vis_buffer->actor_views.items[pass->owner];
 }
 
 static TriangleSet find_cutouts(const Mesh *mesh, const Cluster *cluster, TriangleSet set)
@@ -197,11 +210,19 @@ static void add_to_levels(VisibilityBuffer *vis_buffer, Bounds bounds, Tag first
 void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *scene)
 {
     array_reserve(&vis_buffer->actor_views, scene->actors.count + 1);
+    memset(vis_buffer->band_depths, 0,
+           howmany((size_t)vis_buffer->view.height, BAND_HEIGHT) * vis_buffer->buffer.row_stride *
+               sizeof(float));
     array_for_each (item, &vis_buffer->draw_order) {
         const Actor *actor = &scene->actors.items[item->slot];
+        uint16_t owner = (uint16_t)(item->slot + 1);
+        if (actor->mesh == &MESH_BOX && !is_version_1(vis_buffer)) {
+            if (visibility_buffer_draw_box(vis_buffer, actor, owner, sqrt(item->distance_squared)))
+                add_actor_view(vis_buffer, &scene->sky, actor, owner);
+            continue;
+        }
         Tag first_tag = next_tag(vis_buffer);
-        ActorPass pass = {vis_buffer, &scene->sky, actor, (uint16_t)(item->slot + 1),
-                          placement_of_actor(actor)};
+        ActorPass pass = {vis_buffer, &scene->sky, actor, owner, placement_of_actor(actor)};
         RasterVisitor visitor = {may_show, draw_micro_triangles, draw_triangle, &pass};
         if (poser_moves(&vis_buffer->poser, actor)) {
             if (!raster_box_may_matter(&vis_buffer->view, *poser_bounds(&vis_buffer->poser, actor),
@@ -218,19 +239,23 @@ void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *sc
 }
 
 // The order in which actors are drawn. Near ones go first, so that those behind them can be
-// skipped. Floors go last, from the highest down, so that the faces of each level have neighbouring
-// tags.
+// skipped. In version 1 floors go last, from the highest down, so that the faces of each level have
+// neighbouring tags.
 
+#define INSERTION_SORT_MAX 128
+
+// It has no branches, because they would be mispredicted.
 static bool may_be_in_view(const Vec3 sides[VIEW_SIDE_COUNT], Vec3 centre_cm, Vec3 half_size_cm)
 {
+    bool is_outside = false;
+#pragma GCC unroll 4
     for (int i = 0; i < VIEW_SIDE_COUNT; i++)
-        if (vec3_dot(sides[i], centre_cm) < -vec3_dot(vec3_abs(sides[i]), half_size_cm))
-            return false;
-    return true;
+        is_outside |= vec3_dot(sides[i], centre_cm) < -vec3_dot(vec3_abs(sides[i]), half_size_cm);
+    return !is_outside;
 }
 
 // A total order, so that the result does not depend on how qsort treats ties.
-static int compare_draw_items(const void *left, const void *right)
+static inline int compare_draw_items(const void *left, const void *right)
 {
     const DrawItem *a = left, *b = right;
     if (a->floor_cm != b->floor_cm)
@@ -238,6 +263,22 @@ static int compare_draw_items(const void *left, const void *right)
     if (a->distance_squared != b->distance_squared)
         return a->distance_squared < b->distance_squared ? -1 : 1;
     return a->slot - b->slot;
+}
+
+// An insertion sort is the quicker for the few dozen actors of most views.
+static void sort_draw_items(DrawItem *items, size_t count)
+{
+    if (count > INSERTION_SORT_MAX) {
+        qsort(items, count, sizeof *items, compare_draw_items);
+        return;
+    }
+    for (size_t sorted = 1; sorted < count; sorted++) {
+        DrawItem item = items[sorted];
+        size_t i = sorted;
+        for (; i > 0 && compare_draw_items(&item, &items[i - 1]) < 0; i--)
+            items[i] = items[i - 1];
+        items[i] = item;
+    }
 }
 
 bool visibility_buffer_is_own_body(const VisibilityBuffer *vis_buffer, const Actor *actor)
@@ -264,20 +305,21 @@ void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *sc
     for (int i = 0; i < VIEW_SIDE_COUNT; i++)
         sides[i] = basis_to_world(&view->axes, view_side(view, i));
 
+    bool has_levels = is_version_1(vis_buffer);
     vis_buffer->draw_order.count = 0;
     array_for_each (actor, &scene->actors) {
         const Bounds *bounds = poser_bounds(&vis_buffer->poser, actor);
         Vec3 centre_cm = vec3_sub(bounds_centre(*bounds), view->eye_cm);
         Vec3 half_size_cm = bounds_half_size(*bounds);
-        if (!visibility_buffer_draws(vis_buffer, actor) ||
-            !may_be_in_view(sides, centre_cm, half_size_cm))
+        if (!may_be_in_view(sides, centre_cm, half_size_cm) ||
+            !visibility_buffer_draws(vis_buffer, actor))
             continue;
-        double floor_cm = shading_is_floor(view, actor) ? actor->bounds.max.z : INFINITY;
+        double floor_cm =
+            has_levels && shading_is_floor(view, actor) ? actor->bounds.max.z : INFINITY;
         Vec3 gap_cm = vec3_max(vec3_sub(vec3_abs(centre_cm), half_size_cm), (Vec3){0, 0, 0});
+        memory_prefetch(&actor->material, offsetof(Actor, stretch) - offsetof(Actor, material));
         array_push(&vis_buffer->draw_order,
                    (DrawItem){scene_slot(scene, actor), floor_cm, vec3_dot(gap_cm, gap_cm)});
     }
-    if (vis_buffer->draw_order.count > 1)
-        qsort(vis_buffer->draw_order.items, vis_buffer->draw_order.count, sizeof(DrawItem),
-              compare_draw_items);
+    sort_draw_items(vis_buffer->draw_order.items, vis_buffer->draw_order.count);
 }

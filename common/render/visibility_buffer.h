@@ -2,6 +2,7 @@
 // it and paint it are declared here too, in the order that they run.
 #pragma once
 
+#include "common/render/box_kernels.h"
 #include "common/render/poser.h"
 #include "common/render/raster.h"
 #include "common/render/shading.h"
@@ -25,27 +26,30 @@ typedef struct DrawItem {
 // shading is in a direct-mapped cache.
 #define SHADING_CACHE_SLOTS 1024
 
-#define TEXTURED_RUNS_MAX 64
-
 typedef struct ResolveScratch {
     uint32_t slot_faces[SHADING_CACHE_SLOTS];
     FaceShading slot_shadings[SHADING_CACHE_SLOTS];
     int run_ends[IMAGE_SIDE_MAX + ROW_PADDING];
     Samples samples;
-    PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING], emission[IMAGE_SIDE_MAX + ROW_PADDING];
+    _Alignas(CACHE_LINE_BYTES) PackedColor colors[IMAGE_SIDE_MAX + ROW_PADDING];
+    PackedColor emission[IMAGE_SIDE_MAX + ROW_PADDING];
     PackedNormal normals[IMAGE_SIDE_MAX + ROW_PADDING];
-    int textured_count;
-    TexturedRun textured_runs[TEXTURED_RUNS_MAX];
+    AtlasSamples atlas_samples;
 } ResolveScratch;
 
 typedef struct VisibilityBuffer {
     const Kernels *kernels;
+    const BoxKernels *boxes;
+    const AtlasKernels *atlas;
     const TexturingKernels *texturing;
     const LightKernels *lighting;
     LightModel light_model;
     int32_t render_version;
     View view;
-    Visibility buffer; // over the next two
+    PixelRays rays;       // of the view
+    double corner_cosine; // of the angle between its axis and its corners
+    float *band_depths;   // see BoxKernels; they follow the buffer's inverse depths
+    Visibility buffer;    // over the next two
     Array(float) inverse_depths;
     Array(Tag) tags;
     RayLengths ray_lengths;
@@ -57,8 +61,15 @@ typedef struct VisibilityBuffer {
     Poser poser;
     Shadows shadows;
     Rasteriser rasteriser;
-    ResolveScratch scratch;
+    ResolveScratch *scratch; // within the next, once an image is resolved
+    void *scratch_memory;
 } VisibilityBuffer;
+
+// A vector that straddles two cache lines costs twice as much, so rows start on a line.
+static inline void *next_cache_line(void *memory)
+{
+    return (char *)memory + -(uintptr_t)memory % CACHE_LINE_BYTES;
+}
 
 // The buffer holds nothing but sky: it is new, or has been resolved or cleared.
 void visibility_buffer_start(VisibilityBuffer *vis_buffer, View view);
@@ -68,6 +79,9 @@ bool visibility_buffer_is_own_body(const VisibilityBuffer *vis_buffer, const Act
 bool visibility_buffer_draws(const VisibilityBuffer *vis_buffer, const Actor *actor);
 void visibility_buffer_sort_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
 void visibility_buffer_draw_actors(VisibilityBuffer *vis_buffer, const Scene *scene);
+// A part of that, for a box that is no nearer than the distance. Returns whether it added a face.
+bool visibility_buffer_draw_box(VisibilityBuffer *vis_buffer, const Actor *actor, uint16_t owner,
+                                double distance_cm);
 void visibility_buffer_trace_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);
 // In its place, for version 1.
 void visibility_buffer_draw_planar_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);

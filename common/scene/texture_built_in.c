@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 #include "common/scene/texture.h"
+#include "common/scene/texture_atlas.h"
 #include "common/scene/texture_pattern.h"
 
 // The light that a round head at the origin adds.
@@ -214,6 +215,7 @@ static Pattern *const PATTERNS[] = {bricks,
                                     pattern_books,
                                     pattern_painting};
 _Static_assert(COUNT_OF(PATTERNS) + 1 == COUNT_OF(TEXTURE_BUILT_IN_NAMES), "each needs a name");
+_Static_assert(COUNT_OF(PATTERNS) == ATLAS_SLOTS, "each needs a slot");
 
 static uint8_t channel(int value)
 {
@@ -243,8 +245,10 @@ const Texture *texture_built_in(const char *name)
         if (!text_equal(name, TEXTURE_BUILT_IN_NAMES[i]))
             continue;
         pthread_mutex_lock(&lock);
-        if (!made[i])
+        if (!made[i]) {
             made[i] = make_texture(name, PATTERNS[i]);
+            texture_atlas_add(i, made[i]);
+        }
         pthread_mutex_unlock(&lock);
         return made[i];
     }

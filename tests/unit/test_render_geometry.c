@@ -299,6 +299,75 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
     mesh_destroy(fine);
 }
 
+// Round numbers and odd sizes put many pixel centres exactly on the joints.
+TEST(no_pixel_slips_between_boxes_that_touch)
+{
+    Scene scene;
+    scene_init(&scene);
+    for (int i = 0; i < 21 * 21; i++) {
+        int row = i / 21 - 10, column = i % 21 - 10;
+        scene_add(&scene, "tile", &MESH_BOX, (Vec3){50.0 * row, 50.0 * column, -10 - i % 7},
+                  (Vec3){50, 50, 20 + i % 7 * 2}, GREY, ACTOR_SOLID);
+    }
+    Random random = random_seeded(10, 0);
+    for (int i = 0; i < 96; i++) {
+        Camera camera = {{25.0 * (i % 3), 25.0 * (i % 2), 100}, i % 4 ? -90 : -75, 45.0 * (i / 4)};
+        if (i >= 64)
+            camera = random_camera(&random, random_vec3(&random, 50, 100), -90, -75);
+        Image image = image_create_with(40 + i / 32, 40 + i / 32, SENSOR_BIT(SENSOR_DEPTH));
+        renderer_draw(renderer, &scene, camera, &image);
+        Scene slab;
+        scene_init(&slab);
+        scene_add(&slab, "slab", &MESH_BOX, (Vec3){0, 0, -10}, (Vec3){1e4, 1e4, 20}, GREY,
+                  ACTOR_SOLID);
+        for (int pixel = 0; pixel < image.width * image.height; pixel++) {
+            int x = pixel % image.width, y = pixel / image.width;
+            double expected = depth_units(cast_through(&slab, camera, &image, x, y));
+            require(fabs(image.depth[pixel] - expected) <= 0.55, "view %d: a gap at %d, %d", i, x,
+                    y);
+        }
+        scene_free(&slab);
+        image_free(&image);
+    }
+    scene_free(&scene);
+}
+
+// Version 1 draws a box as triangles. The eye is within centimetres, so the near plane cuts many.
+TEST(the_sides_of_a_box_cover_what_its_triangles_do)
+{
+    Random random = random_seeded(11, 0);
+    Renderer *triangles = renderer_create(render_best_path());
+    renderer_set_version(triangles, 1);
+    SensorSet sensors = SENSOR_BIT(SENSOR_SEGMENTATION) | SENSOR_BIT(SENSOR_NORMALS);
+    Image expected = image_create_with(53, 37, sensors),
+          actual = image_create_with(53, 37, sensors);
+    int surface_count = 0;
+    for (int i = 0; i < 60; i++) {
+        Scene scene;
+        scene_init(&scene);
+        for (int j = 0; j < 10; j++) {
+            Actor *actor = add_random_actor(&scene, &random, (Vec3){0, 0, 0}, i % 2 ? 4 : 400);
+            actor->mesh = &MESH_BOX;
+            actor_set_pose(actor, actor->pose);
+        }
+        Camera camera = random_camera(&random, (Vec3){0, 0, 0}, -89.9, 89.9);
+        camera.roll_deg = i % 3 * 20;
+        renderer_draw(triangles, &scene, camera, &expected);
+        renderer_draw(renderer, &scene, camera, &actual);
+        for (int pixel = 0; pixel < 53 * 37; pixel++) {
+            assert_int_equal(actual.segments[pixel], expected.segments[pixel]);
+            for (int axis = 3 * pixel; axis < 3 * pixel + 3; axis++)
+                assert_true(fabsf(actual.normals[axis] - expected.normals[axis]) < 1e-6f);
+            surface_count += actual.segments[pixel] != SEGMENT_SKY;
+        }
+        scene_free(&scene);
+    }
+    assert_true(surface_count > 10000);
+    renderer_destroy(triangles);
+    image_free(&expected);
+    image_free(&actual);
+}
+
 static Texture *make_noise(Random *random, int width, int height)
 {
     Bytes rgb = {0};
@@ -347,6 +416,8 @@ static void build_wild_scene(Scene *scene, Random *random, Vec3 around_cm)
         actor->material.checker_cm = REPEATS_CM[random_next(random) % COUNT_OF(REPEATS_CM)];
         if (random_chance(random, 0.5))
             actor->material.texture = noises[random_next(random) % COUNT_OF(noises)];
+        else if (random_chance(random, 0.5))
+            actor->material.texture = texture_built_in("tech");
         actor->material.texture_cm = REPEATS_CM[random_next(random) % COUNT_OF(REPEATS_CM)];
         if (random_chance(random, 0.1))
             actor->mesh = unruly;
@@ -485,6 +556,8 @@ int main(void)
         cmocka_unit_test(version_1_shadows_fall_on_floors_where_a_ray_to_the_sun_is_blocked),
         cmocka_unit_test(version_1_shadows_fall_on_a_floor_of_many_boxes_at_several_heights),
         cmocka_unit_test(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once),
+        cmocka_unit_test(no_pixel_slips_between_boxes_that_touch),
+        cmocka_unit_test(the_sides_of_a_box_cover_what_its_triangles_do),
         cmocka_unit_test(the_focal_length_spans_the_field_of_view),
         cmocka_unit_test(depth_agrees_with_rays_at_every_field_of_view),
         cmocka_unit_test(a_change_of_lens_at_the_same_size_leaves_no_trace),

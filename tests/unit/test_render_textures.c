@@ -439,6 +439,32 @@ TEST(built_in_textures_are_pale_and_the_natural_ones_have_no_seam)
     }
 }
 
+// The atlas holds only the texture itself, so a copy of it is filtered as a file's is. Where a
+// channel is at its limit, the atlas blends first and limits after.
+TEST(a_built_in_texture_looks_as_a_copy_of_it_does)
+{
+    Image expected = image_create(WIDTH, HEIGHT);
+    Actor *box = add(&MESH_BOX, (Vec3){0, 0, 0}, (Vec3){4000, 300, 200}, (Material){WHITE});
+    for (int i = 0; TEXTURE_BUILT_IN_NAMES[i]; i++) {
+        const Texture *built_in = texture_built_in(TEXTURE_BUILT_IN_NAMES[i]);
+        Texture copy = *built_in;
+        Camera camera = {{-2100 + 7.0 * i, -200 - 3.0 * i, 130}, -15, 35, i % 3 * 25};
+        box->material = (Material){{255, 240, 200}, 0, &copy, i % 4 * 60};
+        renderer_draw(renderer, &scene, camera, &expected);
+        box->material.texture = built_in;
+        draw(camera);
+        int total = 0, far_off = 0, count = 3 * WIDTH * HEIGHT;
+        for (int byte = 0; byte < count; byte++) {
+            int difference = abs(image.rgb[byte] - expected.rgb[byte]);
+            total += difference;
+            far_off += difference > 16;
+        }
+        require(total < count / 2 && far_off < count / 500,
+                "%s differs by %d in all, and much in %d channels", built_in->name, total, far_off);
+    }
+    image_free(&expected);
+}
+
 // Recordings name them, so their texels can never change.
 TEST(indoor_textures_keep_their_texels)
 {
@@ -470,6 +496,7 @@ int main(void)
         SCENE_TEST(no_triangle_of_a_steep_mesh_that_is_pressed_flat_is_lit_from_below),
         SCENE_TEST(an_open_mesh_casts_a_shadow_on_a_textured_floor_whichever_way_it_faces),
         SCENE_TEST(built_in_textures_are_pale_and_the_natural_ones_have_no_seam),
+        SCENE_TEST(a_built_in_texture_looks_as_a_copy_of_it_does),
         SCENE_TEST(indoor_textures_keep_their_texels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

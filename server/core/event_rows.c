@@ -65,12 +65,11 @@ void event_rows_add_shot(RowBatch *rows, const Scene *scene, const Shot *shot)
     put_vec3(&data, ",\"direction\":", shot->ray.direction);
     add_event(rows, shot, "shot", "", &data);
 
-    bool hit = shot->hit.actor != ACTOR_NONE;
+    const Actor *hit = shot->hit.actor == ACTOR_NONE ? NULL : scene_actor(scene, shot->hit.actor);
     put_vec3(&data, "{\"impact_position_cm\":", shot->hit.point_cm);
     bytes_append_text(&data, ",\"distance_cm\":");
     json_scalars_put_real(&data, shot->hit.distance_cm);
-    add_event(rows, shot, hit ? "hit" : "miss",
-              hit ? scene_actor(scene, shot->hit.actor)->name : "", &data);
+    add_event(rows, shot, hit ? "hit" : "miss", hit ? hit->name : "", &data);
 }
 
 static TaskRowWriter *create_writer(void)

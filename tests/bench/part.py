@@ -2,10 +2,14 @@
 
 import os
 import subprocess
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,22 @@ def on_cores(count: int, *command: object) -> list[str]:
 
 def run_pinned(folder: Path, *command: object, cores: int = 1) -> str:
     return subprocess.check_output(on_cores(cores, *command), cwd=folder, text=True)
+
+
+def run_python_job(bench: Bench, script: str, *words: object) -> str:
+    """A script of this folder, on one core, with the checkout's package."""
+    variables = f"SIMTRACE_BUILD={bench.build}", f"PYTHONPATH={HERE.parents[1]}/client/python"
+    return run_pinned(bench.scratch, "env", *variables, sys.executable, HERE / script, *words)
+
+
+def calls_a_second(call: Callable[[], object], seconds: float) -> float:
+    """By the wall clock, after one call that is not timed."""
+    call()
+    count, spent_s, started = 0, 0.0, time.perf_counter()
+    while spent_s < seconds:
+        call()
+        count, spent_s = count + 1, time.perf_counter() - started
+    return count / spent_s
 
 
 def output_of(*command: object) -> str:

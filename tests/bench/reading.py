@@ -1,12 +1,9 @@
 """The rate and the peak memory of Python's Dataset over many episodes of `arena`."""
 
 import json
-import sys
-from pathlib import Path
 
-from part import Bench, Table, output_of, run_pinned
+from part import Bench, Table, output_of, run_python_job
 
-HERE = Path(__file__).resolve().parent
 PEAK_MAX_MB = 300
 JOBS = {"order": "In order", "shuffled": "Shuffled", "forked": "Shuffled, in a forked worker"}
 
@@ -15,11 +12,11 @@ def dataset_reads(bench: Bench) -> Table:
     store, episodes = bench.scratch / "runs", 8 * bench.scaled(125)
     flags = "--scenario", "arena", "--episodes", episodes, "--no-capture"
     output_of(bench.simtrace, "collect", store, *flags)
-    variables = f"SIMTRACE_BUILD={bench.build}", f"PYTHONPATH={HERE.parents[1]}/client/python"
     table = Table([f"{episodes:,} episodes of `arena`", "Samples a second", "Peak"], [])
     for kind, title in JOBS.items():
-        job = sys.executable, HERE / "reading_job.py", store, kind, bench.scaled(5000)
-        result = json.loads(run_pinned(bench.scratch, "env", *variables, *job))
+        result = json.loads(
+            run_python_job(bench, "reading_job.py", store, kind, bench.scaled(5000))
+        )
         table.rows.append([title, f"{result['rate']:,.0f}", f"{result['peak_mb']:.0f} MB"])
         if result["peak_mb"] > PEAK_MAX_MB:
             table.faults.append(f"{title}: more than {PEAK_MAX_MB} MB")

@@ -22,20 +22,20 @@ import physics
 import reading
 import realtime
 import soak
-import stepping
+import targets
 import throughput
 import tools
 import writes
 from part import Bench, Table, output_of
 
 DOCS = Path(__file__).parents[2] / "docs"
-PEERS = {"vizdoom": "ViZDoom", "pillow": "Pillow"}
+PEERS = {"vizdoom": "ViZDoom", "pillow": "Pillow", "av": "PyAV"}
 
 # A part's table goes between <!-- bench NAME --> and <!-- end --> on the page.
 PARTS: dict[str, Callable[[Bench], Table]] = {
+    "targets": targets.like_for_like,
     "dataset": throughput.dataset,
     "rows": throughput.rows,
-    "gymnasium": stepping.gymnasium,
     "realtime": realtime.seats,
     "expert": labelling.expert_action,
     "branch": branching.handover,

@@ -85,12 +85,10 @@ def compare(ours: Job, theirs: Job, runs: int, scratch: Path) -> Comparison:
 
 def dataset(bench: Bench) -> Table:
     on_range = collect_job(bench.build, bench.scaled(300))
-    on_maze = collect_job(bench.build, bench.scaled(120), "--scenario", "maze")
     on_two_cores = collect_job(bench.build, bench.scaled(300), cores=2)
     vizdoom = vizdoom_job(bench.scaled(6000))
     contests = [
         ("`collect` on `range`", on_range, "ViZDoom", vizdoom),
-        ("`collect` on `maze`", on_maze, "ViZDoom", vizdoom),
         ("`collect` on `range`, two cores", on_two_cores, "one core", on_range),
     ]
     return Table(

@@ -14,21 +14,22 @@ from PIL import Image
 STATE = ["POSITION_X", "POSITION_Y", "POSITION_Z", "PITCH", "ANGLE", "VELOCITY_X", "VELOCITY_Y"]
 
 
-def start_game() -> vizdoom.DoomGame:
+def start_game(resolution: vizdoom.ScreenResolution, for_dataset: bool) -> vizdoom.DoomGame:
     game = vizdoom.DoomGame()
     game.load_config(str(Path(vizdoom.scenarios_path) / "my_way_home.cfg"))
     game.set_window_visible(False)
-    game.set_screen_resolution(vizdoom.ScreenResolution.RES_320X180)
+    game.set_screen_resolution(resolution)
     game.set_screen_format(vizdoom.ScreenFormat.RGB24)
-    game.set_depth_buffer_enabled(True)
-    game.set_available_game_variables([getattr(vizdoom.GameVariable, name) for name in STATE])
+    if for_dataset:
+        game.set_depth_buffer_enabled(True)
+        game.set_available_game_variables([getattr(vizdoom.GameVariable, name) for name in STATE])
     game.set_seed(0)
     game.init()
     return game
 
 
 def record(folder: Path, frames: int) -> None:
-    game = start_game()
+    game = start_game(vizdoom.ScreenResolution.RES_320X180, for_dataset=True)
     choices = random.Random(0)
     buttons = game.get_available_buttons_size()
     with (folder / "trajectory.jsonl").open("w") as rows:

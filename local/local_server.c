@@ -1,11 +1,11 @@
 #include "local/local_server.h"
 
 #include <poll.h>
-#include <sodium.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "local/host_process.h"
+#include "server/net/system_io.h"
 #include "server/scenario/layout_cache.h"
 #include "server/scenario/shipped_scenarios.h"
 #include "server/session/dispatch.h"
@@ -43,24 +43,6 @@ static Span read_packet(const Bytes *queue, size_t *offset)
 }
 
 // ServerIo. The rest of it is for stores and realtime worlds.
-
-static int64_t io_now_ns(void *context)
-{
-    (void)context;
-    return clock_now_ns();
-}
-
-static int64_t io_utc_ms(void *context)
-{
-    (void)context;
-    return clock_utc_ms();
-}
-
-static void io_random_bytes(void *context, uint8_t *bytes, size_t size)
-{
-    (void)context;
-    randombytes_buf(bytes, size);
-}
 
 static void io_send(void *context, void *peer, const Packet *packet)
 {
@@ -220,9 +202,9 @@ Transport *local_server_create(const LocalServerOptions *options, Error *error)
                            .grace_s = GRACE_DEFAULT_S,
                            .stall_timeout_s = STALL_TIMEOUT_DEFAULT_S};
     ServerIo io = {.context = self,
-                   .now_ns = io_now_ns,
-                   .utc_ms = io_utc_ms,
-                   .random_bytes = io_random_bytes,
+                   .now_ns = system_io_now_ns,
+                   .utc_ms = system_io_utc_ms,
+                   .random_bytes = system_io_random_bytes,
                    .send = io_send,
                    .set_timeout = io_set_timeout,
                    .silence_ns = io_silence_ns,

@@ -18,6 +18,7 @@
 #include "server/daemon/layout_upgrade.h"
 #include "server/daemon/metrics.h"
 #include "server/daemon/private_log.h"
+#include "server/net/system_io.h"
 #include "server/scenario/shipped_scenarios.h"
 
 // ENet resends lost packets only when it is serviced.
@@ -32,24 +33,6 @@
 static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
 // ServerIo
-
-static int64_t io_now_ns(void *context)
-{
-    (void)context;
-    return clock_now_ns();
-}
-
-static int64_t io_utc_ms(void *context)
-{
-    (void)context;
-    return clock_utc_ms();
-}
-
-static void io_random_bytes(void *context, uint8_t *bytes, size_t size)
-{
-    (void)context;
-    randombytes_buf(bytes, size);
-}
 
 static void io_send(void *daemon, void *peer, const Packet *packet)
 {
@@ -486,10 +469,10 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
     if (config->store && !studies_read(config->store, &studies, error))
         return false;
 
-    ServerIo io = {daemon,         io_now_ns,      io_utc_ms,           io_random_bytes,
-                   io_send,        io_set_timeout, io_silence_ns,       io_disconnect,
-                   io_store,       io_capture,     io_close_stream,     io_find_scenario,
-                   io_load_record, io_test_build,  io_find_layout_seed, io_find_repeats,
+    ServerIo io = {daemon,         system_io_now_ns, system_io_utc_ms,    system_io_random_bytes,
+                   io_send,        io_set_timeout,   io_silence_ns,       io_disconnect,
+                   io_store,       io_capture,       io_close_stream,     io_find_scenario,
+                   io_load_record, io_test_build,    io_find_layout_seed, io_find_repeats,
                    io_read_ahead};
     daemon->layouts.registry = &daemon->registry;
     daemon->server = server_create(&daemon->config.server, &io);

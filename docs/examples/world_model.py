@@ -13,10 +13,10 @@ from torch.utils.data import DataLoader
 
 import simtrace
 
-SIZE, EVERY, CLIP, BATCH, STEPS = (48, 32), 3, 4, 16, 1000
+SIZE, EVERY, CLIP, BATCH, STEPS = (48, 32), 3, 4, 16, 200
 
 
-class WorldModel(nn.Module):
+class WorldModel(nn.Module):  # type: ignore[misc]
     """Predicts where each pixel of the next image comes from in this one, given the action."""
 
     def __init__(self, action_size: int) -> None:
@@ -66,7 +66,7 @@ def main(source: str) -> None:
         nn.functional.mse_loss(model(images, actions), later).backward()
         optimiser.step()
 
-    held_out = [steps_of(batch) for batch in islice(clips(source, "test"), 50)]
+    held_out = [steps_of(batch) for batch in islice(clips(source, "test"), 20)]
     images, actions, later = (torch.cat(column) for column in zip(*held_out, strict=True))
     with torch.no_grad():
         guesses = {

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from part import Bench, Table, output_of
 
-COLLECT = "simtrace collect {store} --scenario house --bot random --episodes {episodes}"
-EPISODES_PER_HOUR = 40
-SAMPLE_EPISODES = 4
+HOUSE = "--scenario house --bot random --episodes {episodes}"
+HOUSE_EPISODES = 4
+# Cheap to play and to draw, so that what grows is the export's own work.
+ROOM = f"--scenario {Path(__file__).with_name('room.lua')} --bot random"
+ROOM_EPISODES_PER_HOUR = 20
 # Ten times the play may take this many times the time, and this many times the memory.
 TIME_GROWTH_MAX, MEMORY_GROWTH_MAX = 14, 1.5
 
@@ -23,13 +25,13 @@ def python(call: str) -> str:
 
 # In order, because the first records the rows that the others read. Each writes `runs` or `out`.
 FORMS = {
-    "Rows, with no images": COLLECT.replace("{store}", "runs") + " --no-capture",
+    "Rows, with no images": f"simtrace collect runs {HOUSE} --no-capture",
     "A bundle of those rows": "simtrace export bundle runs out",
-    "RGB drawn on demand, for each pass": python("[None for _ in simtrace.Dataset('runs')]"),
+    "RGB drawn on demand, for each pass": python("all(simtrace.Dataset('runs'))"),
     "Video of RGB": "simtrace export video runs out",
     "Video of RGB and depth": "simtrace export video runs out --sensors rgb,depth",
     "LeRobot, RGB and depth": python("simtrace.export_lerobot('runs', 'out')"),
-    "Rows with PNGs of RGB and depth": COLLECT.replace("{store}", "out"),
+    "Rows with PNGs of RGB and depth": f"simtrace collect out {HOUSE}",
     "Shards of RGB and depth": "simtrace export webdataset runs out",
 }
 
@@ -81,7 +83,7 @@ def recorded_hours(bench: Bench) -> float:
 def one_hour(bench: Bench) -> Table:
     table = Table(["An hour of `house` as", "MB", "CPU seconds"], [])
     for name, command in FORMS.items():
-        cost = measure(bench, command.format(episodes=bench.scaled(SAMPLE_EPISODES)))
+        cost = measure(bench, command.format(episodes=bench.scaled(HOUSE_EPISODES)))
         hours = recorded_hours(bench)
         written = f"{cost.written_mb / hours:,.0f}" if cost.written_mb > 0.1 else "none"
         table.rows.append([name, written, f"{cost.cpu_s / hours:,.0f}"])
@@ -91,8 +93,8 @@ def one_hour(bench: Bench) -> Table:
 def ten_hours(bench: Bench) -> Table:
     columns = []
     for hours in (1, 10):
-        episodes = bench.scaled(hours * EPISODES_PER_HOUR)
-        measure(bench, COLLECT.format(store="runs", episodes=episodes) + " --no-capture --resume")
+        episodes = bench.scaled(hours * ROOM_EPISODES_PER_HOUR)
+        measure(bench, f"simtrace collect runs {ROOM} --episodes {episodes} --no-capture --resume")
         columns.append([measure(bench, command) for command in EXPORTS.values()])
     table = Table(["Export", "CPU, 1 hour", "10 hours", "Peak, 1 hour", "10 hours"], [])
     for name, one, ten in zip(EXPORTS, *columns, strict=True):

@@ -128,11 +128,11 @@ static void put_blocks(RowCoder *coder, PngRow row, Adler *adler, BitWriter *wri
         is_dense ? put_all_words(compressor, *writer) : put_words_and_runs(compressor, *writer);
 }
 
-RowCoder *png_avx2_create(void)
+RowCoder *png_avx2_create(PngDetail detail)
 {
     Avx2Coder *compressor = memory_new(1, sizeof *compressor);
     png_filter_init(&compressor->filter);
-    png_huffman_init(&compressor->coder.code);
+    png_huffman_init(&compressor->coder.code, detail);
     for (int i = 0; i < PNG_NEAR_COUNT; i++) {
         for (int is_negative = 0; is_negative < 2; is_negative++) {
             Bits bits = compressor->coder.code.bytes[(uint8_t)(i - is_negative * PNG_NEAR_COUNT)];

@@ -163,9 +163,11 @@ AVX512 static INLINE Pieces code_runs(const Avx512Coder *coder, Pieces pieces,
     Vector runs = _mm512_permutex2var_epi32(load(coder->runs), more_words, load(coder->runs + 16));
     Vector shifts = _mm512_set4_epi64(PIECE_LENGTH_MIN, 0, PIECE_LENGTH_MIN, 0);
     Vector masks = _mm512_set4_epi64(0xfffff, 0xf, 0xfffff, 0xf);
+    Vector lengths =
+        _mm512_mask_srli_epi64(_mm512_set1_epi64(PIECE_LENGTH_MIN), 0xaa, runs & UINT32_MAX, 24);
     return (Pieces){
         _mm512_mask_and_epi64(pieces.values, is_run, _mm512_srlv_epi64(runs, shifts), masks),
-        _mm512_mask_srli_epi64(pieces.lengths, is_run & 0xaa, runs & UINT32_MAX, 24)};
+        _mm512_mask_mov_epi64(pieces.lengths, is_run, lengths)};
 }
 
 // A BitWriter whose pending bits are in every lane.
@@ -234,11 +236,11 @@ AVX512 static void put_blocks(RowCoder *row_coder, PngRow row, Adler *adler, Bit
     put_words(coder, count, true, writer);
 }
 
-RowCoder *png_avx512_create(void)
+RowCoder *png_avx512_create(PngDetail detail)
 {
     Avx512Coder *coder = memory_new(1, sizeof *coder);
     PngHuffman *code = &coder->coder.code;
-    png_huffman_init(code);
+    png_huffman_init(code, detail);
     coder->coder.put_blocks = put_blocks;
     for (int i = 0; i < 2 * PNG_NEAR_COUNT; i++) {
         Bits near = code->bytes[i < PNG_NEAR_COUNT ? i : (uint8_t)(i - 2 * PNG_NEAR_COUNT)];

@@ -14,7 +14,7 @@
 
 struct PngEncoder {
     // Each is NULL if its path is not taken.
-    RowCoder *rows;
+    RowCoder *rows[PNG_DETAIL_COUNT];
     IsalCompressor *isal;
 };
 
@@ -42,8 +42,9 @@ PngEncoder *png_encoder_create(PngPath path)
     assert(png_path_is_supported(path));
     PngEncoder *encoder = memory_new(1, sizeof *encoder);
 #ifdef __x86_64__
-    if (path >= PNG_PATH_AVX2)
-        encoder->rows = path == PNG_PATH_AVX2 ? png_avx2_create() : png_avx512_create();
+    for (PngDetail detail = 0; path >= PNG_PATH_AVX2 && detail < PNG_DETAIL_COUNT; detail++)
+        encoder->rows[detail] =
+            path == PNG_PATH_AVX2 ? png_avx2_create(detail) : png_avx512_create(detail);
 #endif
 #ifdef HAVE_ISAL
     if (path != PNG_PATH_LIBPNG)
@@ -60,7 +61,8 @@ void png_encoder_destroy(PngEncoder *encoder)
     if (encoder->isal)
         png_isal_destroy(encoder->isal);
 #endif
-    free(encoder->rows);
+    for (PngDetail detail = 0; detail < PNG_DETAIL_COUNT; detail++)
+        free(encoder->rows[detail]);
     free(encoder);
 }
 
@@ -180,7 +182,9 @@ static bool encode(PngEncoder *encoder, PngPixels pixels, double share_max, Byte
 {
     size_t image_data = start_file(&pixels, file);
     size_t size_max = (size_t)(share_max * (double)(1 + png_row_size(&pixels)) * pixels.height);
-    bool is_compressed = encoder->rows && png_rows_compress(encoder->rows, &pixels, size_max, file);
+    bool is_compressed =
+        encoder->rows[0] &&
+        png_rows_compress(png_rows_choose(encoder->rows, &pixels), &pixels, size_max, file);
 #ifdef HAVE_ISAL
     if (!is_compressed && encoder->isal) {
         if (!png_isal_compress(encoder->isal, &pixels, file, error))

@@ -8,7 +8,7 @@
 typedef enum PngPath {
     PNG_PATH_LIBPNG, // the reference
     PNG_PATH_ISAL,   // compresses with ISA-L
-    PNG_PATH_AVX2,   // has a code made for drawn images, and leaves others to the paths above
+    PNG_PATH_AVX2,   // has codes made for drawn images, and leaves others to the paths above
     PNG_PATH_AVX512, // the same
 } PngPath;
 

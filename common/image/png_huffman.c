@@ -9,23 +9,37 @@
 #define SYMBOL_COUNT 286
 #define DISTANCE_COUNT 2 // only the first is used, but a code needs two
 
-// The lengths of the codes, chosen from images of the shipped scenarios. They fill the code space
-// exactly, and leave 16 long codes after the far bytes, which gives those their simple form.
-static const uint8_t LENGTHS_FROM_0[PNG_NEAR_COUNT] = {1, 3, 6, 6, 7, 7, 8, 8,
-                                                       8, 8, 8, 8, 8, 8, 8, 8};
-static const uint8_t LENGTHS_BELOW_0[PNG_NEAR_COUNT] = {4, 6, 6, 7, 7, 8, 8, 8,
-                                                        8, 8, 8, 8, 8, 8, 8, 8};
-static const uint8_t LENGTHS_OF_MATCHES[SYMBOL_COUNT] = {
-    [267] = 7, [270] = 7, [272] = 7, [273] = 8, [274] = 8, [275] = 8, [276] = 8,
-    [277] = 8, [278] = 8, [280] = 8, [281] = 8, [282] = 8, [283] = 8, [284] = 6};
+// The symbols that a run of whole words can need.
+static const uint16_t RUN_SYMBOLS[] = {267, 270, 272, 273, 274, 275, 276,
+                                       277, 278, 280, 281, 282, 283, 284};
 
-static uint8_t length_of(int symbol)
+typedef struct CodeLengths {
+    uint8_t from_0[PNG_NEAR_COUNT], below_0[PNG_NEAR_COUNT], runs[COUNT_OF(RUN_SYMBOLS)];
+} CodeLengths;
+
+// Chosen from images of the shipped scenarios. Each fills the code space exactly, and leaves 16
+// long codes after the far bytes, which gives those their simple form.
+static const CodeLengths LENGTHS[PNG_DETAIL_COUNT] = {
+    [PNG_DETAIL_FLAT] = {{1, 3, 6, 6, 7, 7, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8},
+                         {4, 6, 6, 7, 7, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8},
+                         {7, 7, 7, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 6}},
+    [PNG_DETAIL_SMOOTH] = {{1, 3, 5, 7, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8},
+                           {3, 5, 6, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8},
+                           {10, 10, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11}},
+    [PNG_DETAIL_TEXTURED] = {{2, 3, 4, 5, 5, 6, 6, 7, 7, 8, 8, 8, 8, 8, 8, 8},
+                             {3, 4, 4, 5, 6, 6, 7, 7, 8, 8, 8, 8, 8, 8, 8, 8},
+                             {10, 10, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11}},
+};
+
+static void list_lengths(const CodeLengths *chosen, uint8_t lengths[SYMBOL_COUNT])
 {
-    if (symbol < PNG_NEAR_COUNT)
-        return LENGTHS_FROM_0[symbol];
-    if (symbol >= 256 - PNG_NEAR_COUNT && symbol < 256)
-        return LENGTHS_BELOW_0[255 - symbol];
-    return LENGTHS_OF_MATCHES[symbol] ? LENGTHS_OF_MATCHES[symbol] : PNG_FAR_LENGTH;
+    memset(lengths, PNG_FAR_LENGTH, SYMBOL_COUNT);
+    for (int i = 0; i < PNG_NEAR_COUNT; i++) {
+        lengths[i] = chosen->from_0[i];
+        lengths[255 - i] = chosen->below_0[i];
+    }
+    for (size_t i = 0; i < COUNT_OF(RUN_SYMBOLS); i++)
+        lengths[RUN_SYMBOLS[i]] = chosen->runs[i];
 }
 
 static Bits reversed(uint64_t value, uint64_t length)
@@ -65,7 +79,7 @@ static Bits repetition(const Bits *symbols, uint64_t size)
 static void write_header(PngHuffman *code, const uint8_t *lengths)
 {
     static const uint8_t ORDER[] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1};
-    static const uint8_t LENGTHS_OF_LENGTHS[19] = {0, 4, 0, 4, 4, 0, 4, 4, 3, 0, 4, 0, 1};
+    static const uint8_t LENGTHS_OF_LENGTHS[19] = {0, 5, 5, 5, 5, 5, 4, 4, 3, 0, 5, 4, 1};
     Bits length_codes[COUNT_OF(LENGTHS_OF_LENGTHS)];
     assign_codes(LENGTHS_OF_LENGTHS, COUNT_OF(length_codes), length_codes);
 
@@ -84,18 +98,17 @@ static void write_header(PngHuffman *code, const uint8_t *lengths)
     code->header_rest = writer.pending;
 }
 
-void png_huffman_init(PngHuffman *code)
+void png_huffman_init(PngHuffman *code, PngDetail detail)
 {
     uint8_t lengths[SYMBOL_COUNT];
-    for (int symbol = 0; symbol < SYMBOL_COUNT; symbol++)
-        lengths[symbol] = length_of(symbol);
+    list_lengths(&LENGTHS[detail], lengths);
     Bits symbols[SYMBOL_COUNT];
     assign_codes(lengths, SYMBOL_COUNT, symbols);
     memcpy(code->bytes, symbols, sizeof code->bytes);
     code->end = symbols[END_SYMBOL];
 
     code->zero_runs[0] = (Bits){0};
-    code->zero_runs[1] = (Bits){0, PNG_WORD_SIZE}; // shorter as bytes, since 0 is the one bit 0
+    code->zero_runs[1] = (Bits){0, PNG_WORD_SIZE * symbols[0].length}; // the code of 0 is all zeros
     for (uint64_t words = 2; words <= PNG_RUN_WORDS_MAX; words++)
         code->zero_runs[words] =
             bits_join(symbols[0], repetition(symbols, words * PNG_WORD_SIZE - 1));

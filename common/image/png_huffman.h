@@ -1,6 +1,6 @@
-// One Huffman code for all drawn images, and the writing of deflate's bits (RFC 1951).
-// After the Paeth filter, most of an image is 0 and most of the rest is near 0. So the code has
-// only single bytes and runs of zeros, and nothing is counted or searched for.
+// Fixed Huffman codes for drawn images, and the writing of deflate's bits (RFC 1951).
+// After the Paeth filter, most of an image is 0 or near 0. So a code has only single bytes and runs
+// of zeros, and nothing is searched for.
 #pragma once
 
 #include <stdint.h>
@@ -29,6 +29,14 @@ typedef struct BitWriter {
     Bits pending; // fewer than 8
 } BitWriter;
 
+// The kind of image that a code is fitted to.
+typedef enum PngDetail {
+    PNG_DETAIL_FLAT,     // plain colours, as in `range`
+    PNG_DETAIL_SMOOTH,   // soft light and faint textures, as in `house`
+    PNG_DETAIL_TEXTURED, // as in `maze`
+    PNG_DETAIL_COUNT,
+} PngDetail;
+
 typedef struct PngHuffman {
     Bits bytes[256];
     Bits zero_runs[PNG_RUN_WORDS_MAX + 1]; // by their number of words
@@ -39,7 +47,7 @@ typedef struct PngHuffman {
     Bits header_rest;
 } PngHuffman;
 
-void png_huffman_init(PngHuffman *code);
+void png_huffman_init(PngHuffman *code, PngDetail detail);
 
 static inline Bits bits_join(Bits first, Bits second)
 {

@@ -3,6 +3,11 @@
 #define FILTER_PAETH 4
 #define ADLER_MODULUS 65521
 
+// The sample has one word from every few rows.
+#define SAMPLE_ROW_STEP 8
+#define SAMPLE_WORD_STEP 37 // a prime, so that the words do not line up in columns
+#define TYPICAL_RUN_WORDS 4
+
 // The neighbour that is nearest to left + above - corner.
 static uint8_t predict_byte(int left, int above, int corner)
 {
@@ -19,6 +24,40 @@ static uint8_t filter_byte(PngRow row, size_t x)
         return (uint8_t)(row.bytes[x] - row.above[x]);
     return (uint8_t)(row.bytes[x] -
                      predict_byte(row.bytes[x - step], row.above[x], row.above[x - step]));
+}
+
+// In bits. A word of zeros counts as its share of a run.
+static uint64_t coded_length(const PngHuffman *code, const uint8_t word[PNG_WORD_SIZE])
+{
+    static const uint8_t ZEROS[PNG_WORD_SIZE];
+    if (memcmp(word, ZEROS, PNG_WORD_SIZE) == 0)
+        return code->zero_runs[TYPICAL_RUN_WORDS].length / TYPICAL_RUN_WORDS;
+    uint64_t length = 0;
+    for (int i = 0; i < PNG_WORD_SIZE; i++)
+        length += code->bytes[word[i]].length;
+    return length;
+}
+
+RowCoder *png_rows_choose(RowCoder *const coders[PNG_DETAIL_COUNT], const PngPixels *pixels)
+{
+    if (pixels->is_grey) // depth has no texture
+        return coders[PNG_DETAIL_FLAT];
+    size_t size = png_row_size(pixels), row_words = size / PNG_WORD_SIZE;
+    uint64_t lengths[PNG_DETAIL_COUNT] = {0};
+    for (size_t y = 1; row_words > 0 && y < (size_t)pixels->height; y += SAMPLE_ROW_STEP) {
+        const uint8_t *bytes = pixels->bytes + y * size;
+        PngRow row = {bytes, bytes - size, size, false};
+        size_t x = y / SAMPLE_ROW_STEP * SAMPLE_WORD_STEP % row_words * PNG_WORD_SIZE;
+        uint8_t word[PNG_WORD_SIZE];
+        for (size_t i = 0; i < PNG_WORD_SIZE; i++)
+            word[i] = filter_byte(row, x + i);
+        for (PngDetail detail = 0; detail < PNG_DETAIL_COUNT; detail++)
+            lengths[detail] += coded_length(&coders[detail]->code, word);
+    }
+    PngDetail best = 0;
+    for (PngDetail detail = 1; detail < PNG_DETAIL_COUNT; detail++)
+        best = lengths[detail] < lengths[best] ? detail : best;
+    return coders[best];
 }
 
 static void put_byte(const PngHuffman *code, uint8_t byte, Adler *adler, BitWriter *writer)

@@ -1,4 +1,4 @@
-// Compresses an image a row at a time: the Paeth filter, and then the code of png_huffman.h. It
+// Compresses an image a row at a time: the Paeth filter, and then a code of png_huffman.h. It
 // searches for nothing, and finishes each row while that is in the cache.
 #pragma once
 
@@ -30,8 +30,11 @@ struct RowCoder {
 };
 
 // Only for a processor that has them.
-RowCoder *png_avx2_create(void);
-RowCoder *png_avx512_create(void);
+RowCoder *png_avx2_create(PngDetail detail);
+RowCoder *png_avx512_create(PngDetail detail);
+
+// The coder whose code is shortest for a sample of the image.
+RowCoder *png_rows_choose(RowCoder *const coders[PNG_DETAIL_COUNT], const PngPixels *pixels);
 
 // Appends a zlib stream. Returns false, and appends nothing, if the rows take more than `size_max`.
 bool png_rows_compress(RowCoder *coder, const PngPixels *pixels, size_t size_max, Bytes *file);

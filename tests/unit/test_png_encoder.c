@@ -48,9 +48,9 @@ static void check_file(const Bytes *file, const Image *image, bool is_depth)
 static PngEncoder *encoders[PNG_PATH_AVX512 + 1]; // NULL if the path is not supported
 static Bytes file;
 
-// Of each path's pair of files.
+// Of each path's pair of files, and of its RGB file alone.
 typedef struct Sizes {
-    size_t of[COUNT_OF(encoders)];
+    size_t of[COUNT_OF(encoders)], rgb_of[COUNT_OF(encoders)];
 } Sizes;
 
 static Sizes check_round_trips(const Image *image)
@@ -64,11 +64,11 @@ static Sizes check_round_trips(const Image *image)
         size_t lone_depth_size = file.count;
         require(png_encode_rgb(encoders[i], image, &file, &error), "%s", error.message);
         check_file(&file, image, false);
-        size_t rgb_size = file.count;
+        sizes.rgb_of[i] = file.count;
         require(png_encode_depth(encoders[i], image, &file, &error), "%s", error.message);
         check_file(&file, image, true);
         require(file.count == lone_depth_size, "a file depends on the one before it");
-        sizes.of[i] = rgb_size + file.count;
+        sizes.of[i] = sizes.rgb_of[i] + file.count;
     }
     return sizes;
 }
@@ -114,17 +114,34 @@ TEST(views_of_the_scenarios_come_back_exactly_from_small_files)
     }
 }
 
-// The rows between are blank, so each gap is one run of zeros after the filter too.
-TEST(every_gap_between_micro_triangles_comes_back_exactly)
+// The rows between are blank, so each gap is one run of zeros after the filter too. Below them is
+// noise of that many levels, which decides the Huffman code.
+static Sizes check_gaps_above_noise(unsigned levels)
 {
-    Image image = image_create(320, 640);
+    Random random = random_seeded(6, 0);
+    Image image = image_create(320, 1280);
+    for (int i = 320 * 640 * 3; i < 320 * 1280 * 3; i++)
+        image.rgb[i] = (uint8_t)(random_next(&random) % levels);
     for (int gap = 0; gap < 320; gap++) {
         size_t start = (size_t)gap * 2 * 320;
         image.rgb[3 * start] = image.rgb[3 * (start + gap)] = (uint8_t)gap;
         image.depth[start] = image.depth[start + gap] = (uint16_t)(gap * 201);
     }
-    check_round_trips(&image);
+    Sizes sizes = check_round_trips(&image);
     image_free(&image);
+    return sizes;
+}
+
+TEST(every_gap_comes_back_exactly_in_a_code_that_fits_the_image)
+{
+    Sizes flat = check_gaps_above_noise(1), smooth = check_gaps_above_noise(2),
+          textured = check_gaps_above_noise(8);
+    double eighth_of_noise = 320 * 640 * 3 / 8.0;
+    // The code for flat images would take 2.2 and 5.2 bits for a byte of the noise.
+    for (size_t i = PNG_PATH_AVX2; i < COUNT_OF(encoders) && encoders[i]; i++) {
+        assert_in_range(smooth.rgb_of[i] - flat.rgb_of[i], 0, 2.1 * eighth_of_noise);
+        assert_in_range(textured.rgb_of[i] - flat.rgb_of[i], 0, 4.3 * eighth_of_noise);
+    }
 }
 
 // The Paeth filter has ties, and sums that overflow a byte. The rest is blank, so that the image
@@ -191,7 +208,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(views_of_the_scenarios_come_back_exactly_from_small_files),
         cmocka_unit_test(the_pixel_hash_is_the_same_with_the_plain_hash),
-        cmocka_unit_test(every_gap_between_micro_triangles_comes_back_exactly),
+        cmocka_unit_test(every_gap_comes_back_exactly_in_a_code_that_fits_the_image),
         cmocka_unit_test(every_kind_of_neighbourhood_comes_back_exactly),
         cmocka_unit_test(noise_that_cannot_be_compressed_comes_back_exactly),
         cmocka_unit_test(blank_and_nearly_blank_images_come_back_exactly),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/dataset/binding/binding.h"
+#include "client/dataset/binding/image_times.h"
 #include "client/dataset/draw/frame_images.h"
 
 // What one thread reads with. The cursor is in `loaded`.
@@ -11,6 +12,7 @@ typedef struct EpisodeReader {
     ImageCursor cursor;
     RigRenderer *renderer; // NULL until a caller makes it
     size_t renderer_cache_bytes;
+    ImageTimes image_times;
 } EpisodeReader;
 
 // It may be called a second time, if the episode has to be opened again.

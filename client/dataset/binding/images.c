@@ -2,6 +2,7 @@
 #include "client/dataset/binding/episode_cache.h"
 #include "client/dataset/draw/label_names.h"
 #include "client/util/json_text.h"
+#include "common/base/clock.h"
 
 typedef struct NamesRequest {
     CameraRig rig;
@@ -73,18 +74,49 @@ static void turn_offsets_into_addresses(const ImageBuffers *images)
     }
 }
 
+// Even with IMAGE_DECODED, it draws those that have no sound file.
+static bool get_images(EpisodeReader *reader, ImageBuffers *images, ImageWay way, Error *error)
+{
+    images->pictures_written = images->texts->count = 0;
+    images->request.always_draw = way == IMAGE_DRAWN;
+    return frame_images_run_serially(&images->request, &reader->cursor, reader->renderer, error);
+}
+
+static bool has_two_ways(const ImageRequest *request)
+{
+    const EpisodeRow *row = &request->loaded->episode.row;
+    CaptureSettings recorded = row->setup.capture;
+    return !episode_is_foreign(row) && request->frame_count > 0 &&
+           request->sensors & SENSORS_STORED && recorded.every > 0 &&
+           recorded.width == request->settings.width && recorded.height == request->settings.height;
+}
+
+// Both ways check the recorded pixel hash, and each falls back on the other. So the timing decides
+// neither the pixels nor whether the read fails.
+static bool get_images_the_quicker_way(EpisodeReader *reader, ImageBuffers *images, Error *error)
+{
+    ImageWay way = image_times_choose(&reader->image_times);
+    int64_t start_ns = clock_now_ns();
+    bool ok = (way == IMAGE_DRAWN && get_images(reader, images, IMAGE_DRAWN, &(Error){0})) ||
+              get_images(reader, images, IMAGE_DECODED, error);
+    image_times_add(&reader->image_times, way,
+                    (clock_now_ns() - start_ns) / (int64_t)images->request.frame_count);
+    return ok;
+}
+
 static bool read_images(EpisodeReader *reader, void *context, Error *error)
 {
     ImageBuffers *images = context;
     ImageRequest *request = &images->request;
     request->loaded = reader->loaded;
-    images->pictures_written = images->texts->count = 0;
     if (!reader->renderer)
         reader->renderer = rig_renderer_create(render_best_path());
     rig_renderer_set_cache_limit(reader->renderer, reader->renderer_cache_bytes);
-    return episode_cache_check_frames(&reader->loaded->episode.row, request->frames,
-                                      request->frame_count, error) &&
-           frame_images_run_serially(request, &reader->cursor, reader->renderer, error);
+    if (!episode_cache_check_frames(&reader->loaded->episode.row, request->frames,
+                                    request->frame_count, error))
+        return false;
+    return has_two_ways(request) ? get_images_the_quicker_way(reader, images, error)
+                                 : get_images(reader, images, IMAGE_DECODED, error);
 }
 
 bool binding_episode_images(EpisodeCache *cache, int32_t episode, const CaptureSettings *settings,

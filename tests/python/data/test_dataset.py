@@ -105,6 +105,15 @@ def test_images_are_the_recorded_ones_even_where_files_are_missing_or_damaged(re
             np.testing.assert_array_equal(sample[sensor], expected)
 
 
+def test_stored_images_are_given_in_every_read_where_the_rows_would_draw_others(recorded, copy):
+    tamper(copy, "UPDATE frame_rows SET pitch_deg = 20")
+    data = simtrace.Dataset(copy, "seed = 6", sequence=2)
+    folder = recorded / "episodes" / data.episode_ids[0]
+    for sample in data:
+        expected = [picture(folder, "rgb", frame) for frame in sample["sim_frame"]]
+        np.testing.assert_array_equal(sample["rgb"], expected)
+
+
 def test_without_images_it_draws_what_render_draws_in_any_order(store, tmp_path):
     command("collect", store, "--episodes", 1, "--scenario", "movers", "--no-capture")
     sensors = ("rgb", "depth", "segmentation")

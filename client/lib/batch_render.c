@@ -73,6 +73,8 @@ static void render_view(RigRenderer *renderer, const RenderJob *job, size_t view
     const SimtraceSeat *seat = job->seats[n];
     PawnMoment moment = {&seat->scene, seat->pawn, seat->joined.pawn, client_actor_velocity, seat};
     rig_renderer_set_episode(renderer, seat->joined.render_version, seat->joined.camera);
+    if (n + 1 < job->seat_count)
+        rig_renderer_expect_scene(renderer, &job->seats[n + 1]->scene);
     rig_renderer_draw(renderer, &job->rig.mounts[camera], &moment, NULL, &image);
 
     for (Sensor sensor = 0; sensor < end; sensor++)

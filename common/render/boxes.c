@@ -42,16 +42,6 @@ static inline void add_edge(BoxSide *side, Linear inside)
                (float)(-inside.per_y / inside.per_x), -(uint32_t)(inside.per_x > 0)};
 }
 
-static inline Run centres_within(double middle_cm, double reach_cm, double per_nearest,
-                                 double per_farthest, double centre_px, int side)
-{
-    double low_cm = middle_cm - reach_cm, high_cm = middle_cm + reach_cm;
-    double low = centre_px + lesser(low_cm * per_nearest, low_cm * per_farthest);
-    double high = centre_px + greater(high_cm * per_nearest, high_cm * per_farthest);
-    return (Run){first_centre_past(low - PATCH_MARGIN_PX, 0, side),
-                 first_centre_past(high + PATCH_MARGIN_PX, 0, side)};
-}
-
 // Sets the patch and the nearest depth of all its sides, and returns whether any may show.
 static bool bound_box(const VisibilityBuffer *vis_buffer, const Actor *actor, double distance_cm,
                       BoxSide *side)
@@ -59,20 +49,16 @@ static bool bound_box(const VisibilityBuffer *vis_buffer, const Actor *actor, do
     const View *view = &vis_buffer->view;
     const Basis *axes = &view->axes;
     Basis reaches = {vec3_abs(axes->forward), vec3_abs(axes->right), vec3_abs(axes->up)};
-    Vec3 centre = basis_to_local(axes, vec3_sub(bounds_centre(actor->bounds), view->eye_cm));
-    Vec3 reach = basis_to_local(&reaches, bounds_half_size(actor->bounds));
-    double nearest_cm = greater(centre.x - reach.x, distance_cm * vis_buffer->corner_cosine);
+    Bounds seen =
+        bounds_around(basis_to_local(axes, vec3_sub(bounds_centre(actor->bounds), view->eye_cm)),
+                      basis_to_local(&reaches, bounds_half_size(actor->bounds)));
+    double nearest_cm = greater(seen.min.x, distance_cm * vis_buffer->corner_cosine);
     double nearest = 1 / greater(nearest_cm, VIEW_NEAR_CM);
-    double per_nearest = view->pinhole.fx * nearest;
-    double per_farthest = view->pinhole.fx / greater(centre.x + reach.x, VIEW_NEAR_CM);
-    Run columns =
-        centres_within(centre.y, reach.y, per_nearest, per_farthest, view->pinhole.cx, view->width);
-    Run rows = centres_within(-centre.z, reach.z, per_nearest, per_farthest, view->pinhole.cy,
-                              view->height);
-    side->patch = (Patch){columns, rows.left, rows.right};
+    Patch patch = patch_around(view, seen, view->pinhole.fx * nearest, PATCH_MARGIN_PX);
+    side->patch = patch;
     side->nearest = (float)greater(nearest, INVERSE_DEPTH_MIN);
-    Patch bands = {columns, rows.left / BAND_HEIGHT, howmany(rows.right, BAND_HEIGHT)};
-    return columns.left < columns.right && rows.left < rows.right &&
+    Patch bands = {patch.columns, patch.top / BAND_HEIGHT, howmany(patch.bottom, BAND_HEIGHT)};
+    return !patch_is_empty(patch) &&
            vis_buffer->kernels->has_farther(vis_buffer->band_depths, vis_buffer->buffer.row_stride,
                                             bands, side->nearest * BAND_DEPTH_MARGIN);
 }

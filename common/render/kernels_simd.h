@@ -67,10 +67,11 @@ SIMD_TARGET static int find_runs(const Tag *tags, int width, int *ends)
 {
     int count = 0;
     for (int x = 0; x < width; x += 64) {
-        for (uint64_t changes = find_changes(tags + x); changes; changes &= changes - 1) {
-            ends[count] = x + 1 + __builtin_ctzll(changes);
-            count += ends[count] < width;
-        }
+        uint64_t changes = find_changes(tags + x);
+        if (width - x <= 64)
+            changes &= ((uint64_t)1 << (width - 1 - x)) - 1;
+        for (; changes; changes &= changes - 1)
+            ends[count++] = x + 1 + __builtin_ctzll(changes);
     }
     ends[count] = width;
     return count + 1;

@@ -76,22 +76,6 @@ static void add_lamp(Lights *lights, const View *view, const Actor *actor)
                    (ShadowLight){actor, .distance_squared = vec3_dot(from_eye, from_eye)});
 }
 
-// The scenes of a batch of environments are larger than the cache, and this is the first pass over
-// one. It asks for what culling reads of so many actors at a time.
-#define PREFETCH_BATCH 256
-
-__attribute__((always_inline)) static inline void prefetch_actors(const Scene *scene, size_t first)
-{
-    for (size_t i = first; i < MIN(first + PREFETCH_BATCH, scene->actors.count); i++) {
-        const Actor *actor = &scene->actors.items[i];
-        __builtin_prefetch(&actor->mesh, 0, 2);
-        __builtin_prefetch(&actor->flags, 0, 2);
-        __builtin_prefetch(&actor->stretch, 0, 2);
-        __builtin_prefetch(&actor->bounds.max, 0, 2);
-        __builtin_prefetch(&actor->light.radius_cm, 0, 2);
-    }
-}
-
 void lights_gather(Lights *lights, VisibilityBuffer *vis_buffer, const Scene *scene)
 {
     lights->has_lamps = lights->has_meshes = false;
@@ -99,8 +83,6 @@ void lights_gather(Lights *lights, VisibilityBuffer *vis_buffer, const Scene *sc
     lights->sun = (ShadowLight){.sun_direction = scene->sky.sun_direction};
     array_reserve(&lights->casters, scene->actors.count);
     array_for_each (actor, &scene->actors) {
-        if (scene_slot(scene, actor) % PREFETCH_BATCH == 0)
-            prefetch_actors(scene, (size_t)scene_slot(scene, actor));
         if (actor->light.intensity > 0 && actor_is_light(actor) &&
             !(actor->flags & ACTOR_DESTROYED))
             add_lamp(lights, &vis_buffer->view, actor);

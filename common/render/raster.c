@@ -188,16 +188,6 @@ static Overlap overlap_with_view(const Raster *raster, Bounds bounds)
     return overlap;
 }
 
-// The pixel centres between two slopes, each the greatest or the least that a box allows.
-static Run centres_between(double low_cm, double high_cm, double per_nearest, double per_farthest,
-                           double centre_px, int side)
-{
-    double low = centre_px + lesser(low_cm * per_nearest, low_cm * per_farthest);
-    double high = centre_px + greater(high_cm * per_nearest, high_cm * per_farthest);
-    return (Run){first_centre_past(low - PATCH_MARGIN_PX, 0, side),
-                 first_centre_past(high + PATCH_MARGIN_PX, 0, side)};
-}
-
 static bool may_matter(const Raster *raster, Bounds bounds)
 {
     const Basis *axes = &raster->projection.axes;
@@ -206,15 +196,9 @@ static bool may_matter(const Raster *raster, Bounds bounds)
                                 basis_to_world(&reach, bounds_half_size(bounds)));
     const View *view = raster->view;
     double nearest_cm = greater(seen.min.x, VIEW_NEAR_CM);
-    double per_nearest = view->pinhole.fx / nearest_cm;
-    double per_farthest = view->pinhole.fx / greater(seen.max.x, VIEW_NEAR_CM);
-    Run columns = centres_between(seen.min.y, seen.max.y, per_nearest, per_farthest,
-                                  view->pinhole.cx, view->width);
-    Run rows = centres_between(-seen.max.z, -seen.min.z, per_nearest, per_farthest,
-                               view->pinhole.cy, view->height);
-    return columns.left < columns.right && rows.left < rows.right &&
-           raster->visitor.may_matter(raster->visitor.context,
-                                      (Patch){columns, rows.left, rows.right}, nearest_cm);
+    Patch patch = patch_around(view, seen, view->pinhole.fx / nearest_cm, PATCH_MARGIN_PX);
+    return !patch_is_empty(patch) &&
+           raster->visitor.may_matter(raster->visitor.context, patch, nearest_cm);
 }
 
 // The nearer child goes first, so that it may hide the other.

@@ -36,6 +36,33 @@ typedef struct RasterVisitor {
     void *context;
 } RasterVisitor;
 
+// The pixel centres between two slopes, each the greatest or the least that a box allows.
+static inline Run centres_between(double low_cm, double high_cm, double per_nearest,
+                                  double per_farthest, double centre_px, double margin_px, int side)
+{
+    double low = centre_px + lesser(low_cm * per_nearest, low_cm * per_farthest);
+    double high = centre_px + greater(high_cm * per_nearest, high_cm * per_farthest);
+    return (Run){first_centre_past(low - margin_px, 0, side),
+                 first_centre_past(high + margin_px, 0, side)};
+}
+
+// Of a box in the view's axes, with so many pixels to a cm at its nearest. It may be empty.
+static inline Patch patch_around(const View *view, Bounds seen, double per_nearest,
+                                 double margin_px)
+{
+    double per_farthest = view->pinhole.fx / greater(seen.max.x, VIEW_NEAR_CM);
+    Run columns = centres_between(seen.min.y, seen.max.y, per_nearest, per_farthest,
+                                  view->pinhole.cx, margin_px, view->width);
+    Run rows = centres_between(-seen.max.z, -seen.min.z, per_nearest, per_farthest,
+                               view->pinhole.cy, margin_px, view->height);
+    return (Patch){columns, rows.left, rows.right};
+}
+
+static inline bool patch_is_empty(Patch patch)
+{
+    return patch.columns.left >= patch.columns.right || patch.top >= patch.bottom;
+}
+
 Placement placement_of_actor(const Actor *actor);
 Projection raster_projection(const View *view, const Placement *placement);
 

@@ -10,6 +10,7 @@ struct Renderer {
     VisibilityBuffer vis_buffer;
     CameraDef lens;
     RenderPath path;
+    const Scene *expected_scene; // or NULL
     // These are NULL until a sensor needs them.
     Labels *labels;
     VisibilityBuffer *later_buffer;
@@ -116,6 +117,11 @@ void renderer_set_lens(Renderer *renderer, CameraDef lens)
     renderer->lens = lens;
 }
 
+void renderer_expect_scene(Renderer *renderer, const Scene *scene)
+{
+    renderer->expected_scene = scene;
+}
+
 static void start_view(const Renderer *renderer, VisibilityBuffer *vis_buffer,
                        const WorldMoment *moment, const Image *image)
 {
@@ -182,6 +188,8 @@ void renderer_draw_moment(Renderer *renderer, const WorldMoment *now, const Worl
     assert(image->width >= 1 && image->width <= IMAGE_SIDE_MAX);
     assert(image->height >= 1 && image->height <= IMAGE_SIDE_MAX);
     VisibilityBuffer *vis_buffer = &renderer->vis_buffer;
+    const Scene *expected_scene = renderer->expected_scene;
+    renderer->expected_scene = NULL;
     start_view(renderer, vis_buffer, now, image);
     if (image->rays)
         ray_fan_cast(vis_buffer, now->camera.yaw_deg, renderer->lens.fov_deg, image->rays);
@@ -195,7 +203,7 @@ void renderer_draw_moment(Renderer *renderer, const WorldMoment *now, const Worl
     if (image->rgb)
         draw_shadows(vis_buffer, now->scene);
     if (sensors & SENSORS_STORED)
-        visibility_buffer_resolve(vis_buffer, &now->scene->sky, image);
+        visibility_buffer_resolve(vis_buffer, &now->scene->sky, expected_scene, image);
     else
         visibility_buffer_clear(vis_buffer);
 }

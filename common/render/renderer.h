@@ -31,6 +31,9 @@ void renderer_set_cache_limit(Renderer *renderer, size_t bytes);
 void renderer_set_version(Renderer *renderer, int32_t render_version);
 // Draws through that lens. It starts with CAMERA_DEFAULT.
 void renderer_set_lens(Renderer *renderer, CameraDef lens);
+// A hint, for the scenes of a batch, which together are larger than the cache. While it draws its
+// next image, it prefetches this scene, which must last until then.
+void renderer_expect_scene(Renderer *renderer, const Scene *scene);
 
 // Fills each sensor that the image has, but for camera_to_world and intrinsics, and computes no
 // other. Any may be absent, RGB and depth too. `later` is for flow, and may otherwise be NULL. Its

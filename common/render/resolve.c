@@ -2,6 +2,8 @@
 // neighbours on the same face, however many surfaces lay behind it.
 #include "common/render/visibility_buffer.h"
 
+#define PREFETCHED_PER_ROW_MAX 4u
+
 // Neighbouring runs that are sampled, and wait to be painted together.
 typedef struct PixelSpan {
     Run run;
@@ -207,7 +209,19 @@ static void paint_row(VisibilityBuffer *vis_buffer, const Sky *sky, int y)
     }
 }
 
-void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image)
+// What culling reads of the row's share of the actors.
+static void prefetch_actors(const Scene *scene, int y, int height)
+{
+    size_t share = MIN(howmany(scene->actors.count, (size_t)height), PREFETCHED_PER_ROW_MAX);
+    for (size_t i = share * y; i < MIN(share * (y + 1), scene->actors.count); i++) {
+        const Actor *actor = &scene->actors.items[i];
+        memory_prefetch(&actor->mesh, offsetof(Actor, pose) - offsetof(Actor, mesh));
+        memory_prefetch(&actor->stretch, offsetof(Actor, animation) - offsetof(Actor, stretch));
+    }
+}
+
+void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky,
+                               const Scene *prefetched, Image *image)
 {
     if (!vis_buffer->scratch) {
         vis_buffer->scratch_memory = memory_new(1, sizeof(ResolveScratch) + CACHE_LINE_BYTES);
@@ -218,6 +232,8 @@ void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Ima
            MIN(vis_buffer->faces.count, SHADING_CACHE_SLOTS) * sizeof *scratch->slot_faces);
     for (int y = 0; y < image->height; y++) {
         size_t start = (size_t)y * (size_t)image->width;
+        if (prefetched)
+            prefetch_actors(prefetched, y, image->height);
         if (image->rgb) {
             // A batch's images are far larger than the cache.
             for (int byte = 0; byte < 3 * image->width; byte += CACHE_LINE_BYTES)

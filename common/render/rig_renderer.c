@@ -14,7 +14,8 @@ struct RigRenderer {
     RenderPath path;
     int32_t render_version;
     CameraDef episode_lens;
-    size_t cache_bytes; // of each renderer
+    size_t cache_bytes;          // of each renderer
+    const Scene *expected_scene; // or NULL
     // Each is NULL until it is needed. There are two because a change of size is slow.
     Renderer *plain, *supersampling;
     Image supersampled;
@@ -53,6 +54,11 @@ void rig_renderer_set_cache_limit(RigRenderer *renderer, size_t bytes)
     renderer->cache_bytes = bytes;
 }
 
+void rig_renderer_expect_scene(RigRenderer *renderer, const Scene *scene)
+{
+    renderer->expected_scene = scene;
+}
+
 void rig_renderer_set_episode(RigRenderer *renderer, int32_t render_version, CameraDef lens)
 {
     renderer->render_version = render_version;
@@ -83,6 +89,7 @@ static Renderer *prepare(const RigRenderer *rig_renderer, Renderer **renderer, C
     renderer_set_version(*renderer, rig_renderer->render_version);
     renderer_set_lens(*renderer, lens);
     renderer_set_cache_limit(*renderer, rig_renderer->cache_bytes);
+    renderer_expect_scene(*renderer, rig_renderer->expected_scene);
     return *renderer;
 }
 
@@ -139,4 +146,5 @@ void rig_renderer_draw(RigRenderer *renderer, const CameraMount *mount, const Pa
     if (image_sensors(&rest) & ~SENSORS_OF_POSE)
         renderer_draw_moment(prepare(renderer, &renderer->plain, lens), &seen,
                              later ? &seen_later : NULL, &rest);
+    renderer->expected_scene = NULL;
 }

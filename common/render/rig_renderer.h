@@ -14,6 +14,8 @@ void rig_renderer_destroy(RigRenderer *renderer);
 size_t rig_renderer_bytes(const RigRenderer *renderer);
 // As renderer_set_cache_limit.
 void rig_renderer_set_cache_limit(RigRenderer *renderer, size_t bytes);
+// As renderer_expect_scene.
+void rig_renderer_expect_scene(RigRenderer *renderer, const Scene *scene);
 // Draws as that episode was drawn, and through its lens if a camera has none of its own. It starts
 // with RENDER_VERSION and CAMERA_DEFAULT.
 void rig_renderer_set_episode(RigRenderer *renderer, int32_t render_version, CameraDef lens);

@@ -85,8 +85,10 @@ bool visibility_buffer_draw_box(VisibilityBuffer *vis_buffer, const Actor *actor
 void visibility_buffer_trace_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);
 // In its place, for version 1.
 void visibility_buffer_draw_planar_shadows(VisibilityBuffer *vis_buffer, const Scene *scene);
-// Fills RGB and depth, either of which the image may lack. Only RGB needs the shadows.
-void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky, Image *image);
+// Fills RGB and depth, either of which the image may lack. Only RGB needs the shadows. It waits on
+// little memory, so meanwhile it prefetches a scene, if it is given one.
+void visibility_buffer_resolve(VisibilityBuffer *vis_buffer, const Sky *sky,
+                               const Scene *prefetched, Image *image);
 // In its place, if neither is wanted.
 void visibility_buffer_clear(VisibilityBuffer *vis_buffer);
 

@@ -66,7 +66,7 @@ def stepper(env: gymnasium.Env[Any, Any]) -> Callable[[], None]:
 
 
 def single(seconds: float, **settings: Any) -> float:
-    with gymnasium.make("SimTrace-v0", **settings) as env:
+    with closing(gymnasium.make("SimTrace-v0", **settings)) as env:
         return calls_a_second(stepper(env), seconds)
 
 
@@ -79,7 +79,7 @@ def vector(seconds: float, **settings: Any) -> float:
 
 def restore(seconds: float, **settings: Any) -> float:
     """The world moves on between restores, and that is not timed."""
-    with gymnasium.make("SimTrace-v0", **settings) as env:
+    with closing(gymnasium.make("SimTrace-v0", **settings)) as env:
         step = stepper(env)
         for _ in range(RESTORED_FRAME + 1):
             step()

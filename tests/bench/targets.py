@@ -42,7 +42,11 @@ def jobs(bench: Bench) -> dict[str, Callable[[], float]]:
         return lambda: float(run_python_job(bench, script, RUN_S * bench.scale, *words))
 
     def whole(job: Job) -> Callable[[], float]:
-        return lambda: rate_of(job, Path(tempfile.mkdtemp(dir=bench.scratch), "run"))
+        def run() -> float:
+            with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
+                return rate_of(job, Path(folder, "run"))
+
+        return run
 
     store, videos = bench.scratch / "runs", bench.scratch / "videos"
     flags = "--scenario", "maze", "--episodes", bench.scaled(40), "--no-capture"

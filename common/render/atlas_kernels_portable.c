@@ -12,7 +12,7 @@ static inline int mip_level_at(const AtlasMapping *mapping, float x, float y, fl
     footprint = MIN(footprint, ATLAS_FOOTPRINT_MAX);
     uint32_t bits;
     memcpy(&bits, &footprint, sizeof bits);
-    return bits >> 24 & (ATLAS_LEVELS - 1);
+    return (int)(bits >> 24) & (ATLAS_LEVELS - 1);
 }
 
 // The steps of that level from the centre of its first texel.
@@ -54,7 +54,7 @@ static inline Color filter_texels(const TexelColumn columns[2], uint32_t place)
     uint32_t across = place % TEXEL_STEPS, down = (place >> 16) % TEXEL_STEPS;
     uint32_t blended = color_blend(color_blend(columns[0], columns[1], across),
                                    color_blend(columns[0] >> 8, columns[1] >> 8, across), down);
-    int green = blended & 0xff, warmth = (int)(blended >> 16) - ATLAS_WARMTH_BIAS;
+    int green = (uint8_t)blended, warmth = (int)(blended >> 16) - ATLAS_WARMTH_BIAS;
     return (Color){clamp_channel(green + warmth), (uint8_t)green, clamp_channel(green - warmth)};
 }
 

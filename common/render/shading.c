@@ -335,11 +335,11 @@ static void use_atlas(FaceShading *shading, DepthPlane depth)
     const AtlasEntry *entry = texture_atlas_find(shading->material->texture);
     if (!entry)
         return;
-    const Mapping *mapping = &shading->mapping;
+    Mapping mapping = shading->mapping;
     AtlasMapping *atlas = &shading->atlas;
-    *atlas = (AtlasMapping){in_atlas_steps(mapping->u), in_atlas_steps(mapping->v),
+    *atlas = (AtlasMapping){in_atlas_steps(mapping.u), in_atlas_steps(mapping.v),
                             .repeats = shading->repeats, .entry = entry};
-    Derivatives u = derivatives_of(mapping->u, depth), v = derivatives_of(mapping->v, depth);
+    Derivatives u = derivatives_of(mapping.u, depth), v = derivatives_of(mapping.v, depth);
     set_footprint_terms(atlas->width_squared, u.across, u.twist, v.across, v.twist);
     set_footprint_terms(atlas->height_squared, u.down, -u.twist, v.down, -v.twist);
     shading->kind = MATERIAL_ATLAS;

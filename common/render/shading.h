@@ -169,8 +169,10 @@ typedef struct FaceShading {
     const ShadedMaterial *material; // borrowed
     PackedColor colors[2];          // in the sun and in shadow, unless it is sampled
     Gradient facing;
-    Mapping mapping;
-    AtlasMapping atlas;
+    union {
+        Mapping mapping;
+        AtlasMapping atlas; // of MATERIAL_ATLAS
+    };
     bool is_tinted, is_emissive;
     bool is_smooth; // under lamps: it has `normals`, and not `normal`
     PackedNormal normal;

@@ -299,19 +299,20 @@ TEST(the_inside_of_a_closed_mesh_covers_each_pixel_exactly_once)
     mesh_destroy(fine);
 }
 
-// Round numbers and odd sizes put many pixel centres exactly on the joints.
+// Round numbers and odd sizes put many pixel centres exactly on the joints. The tiles are so thin
+// that a gap shows the sky.
 TEST(no_pixel_slips_between_boxes_that_touch)
 {
     Scene scene;
     scene_init(&scene);
     for (int i = 0; i < 21 * 21; i++) {
         int row = i / 21 - 10, column = i % 21 - 10;
-        scene_add(&scene, "tile", &MESH_BOX, (Vec3){50.0 * row, 50.0 * column, -10 - i % 7},
-                  (Vec3){50, 50, 20 + i % 7 * 2}, GREY, ACTOR_SOLID);
+        scene_add(&scene, "tile", &MESH_BOX, (Vec3){50.0 * row, 50.0 * column, -1e-7},
+                  (Vec3){50, 50, 2e-7}, GREY, ACTOR_SOLID);
     }
     Random random = random_seeded(10, 0);
     for (int i = 0; i < 96; i++) {
-        Camera camera = {{25.0 * (i % 3), 25.0 * (i % 2), 100}, i % 4 ? -90 : -75, 45.0 * (i / 4)};
+        Camera camera = {{25.0 * (i % 3), 25.0 * (i % 2), 100}, i % 4 ? -90 : -75, 45.0 * (i >> 2)};
         if (i >= 64)
             camera = random_camera(&random, random_vec3(&random, 50, 100), -90, -75);
         Image image = image_create_with(40 + i / 32, 40 + i / 32, SENSOR_BIT(SENSOR_DEPTH));

@@ -97,24 +97,27 @@ static bool is_bundle(const char *path)
                                                          : bundle_is_at(path);
 }
 
-void recording_path_list_bundles(const char *path, StringList *paths)
+void recording_path_list_members(const char *path, StringList *paths)
 {
     DIR *folder = recording_path_is_episode(path) ? NULL : opendir(path);
     if (!folder)
         return;
-    StringList found = {0};
+    StringList bundles = {0};
     bool has_episodes = false;
-    for (const struct dirent *entry; !has_episodes && (entry = readdir(folder));) {
+    for (const struct dirent *entry; (entry = readdir(folder));) {
         Path file = path_join(path, entry->d_name);
-        has_episodes = entry->d_type != DT_REG && recording_path_has_episode(path, entry->d_name);
+        has_episodes = has_episodes ||
+                       (entry->d_type != DT_REG && recording_path_has_episode(path, entry->d_name));
         if (entry->d_name[0] != '.' && is_bundle(file.text))
-            array_push(&found, text_duplicate(file.text));
+            array_push(&bundles, text_duplicate(file.text));
     }
     closedir(folder);
-    string_list_sort(&found);
-    for (size_t i = 0; !has_episodes && i < found.count; i++)
-        array_push(paths, text_duplicate(found.items[i]));
-    string_list_free(&found);
+    if (has_episodes && bundles.count > 0)
+        array_push(paths, text_duplicate(path));
+    string_list_sort(&bundles);
+    array_for_each (bundle, &bundles)
+        array_push(paths, *bundle);
+    array_free(&bundles);
 }
 
 bool recording_path_check_for_store(const char *path, Error *error)

@@ -25,8 +25,8 @@ bool recording_path_has_episode(const char *root, const char *name);
 bool recording_path_list_episodes(const char *path, Path *root, StringList *names, Error *error);
 
 // Appends the paths of the bundles in a folder, sorted: the files that are named *.bundle or start
-// as one does, other than hidden ones. It appends none if the folder holds episode folders.
-void recording_path_list_bundles(const char *path, StringList *paths);
+// as one does, other than hidden ones. If episode folders lie beside any, its own path comes first.
+void recording_path_list_members(const char *path, StringList *paths);
 
 // Fails with ERROR_INPUT if episode folders or collected bundles are at the path. A store there
 // would hide or spoil them.

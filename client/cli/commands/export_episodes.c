@@ -120,18 +120,31 @@ static void print_summary(Command *call, const Export *export)
                text_plural(export->incomplete));
 }
 
+static bool is_read_from(const Source *source, const char *folder)
+{
+    Path real, root;
+    if (!realpath(folder, real.text))
+        return false;
+    const char *checked = NULL;
+    array_for_each (name, &source->names) {
+        const char *own = source_holding(source, *name)->root.text;
+        if (own != checked && realpath(own, root.text) && text_equal(real.text, root.text))
+            return true;
+        checked = own;
+    }
+    return false;
+}
+
 // Returns its descriptor, locked against a second export, or -1.
 static int open_out(const Export *export, Error *error)
 {
-    Path out, root;
     int folder = folder_create(export->out) && access(export->out, W_OK) == 0
                      ? open(export->out, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
                      : -1;
     if (folder < 0)
         error_set(error, ERROR_INPUT, "cannot write to %s: %s. Choose another folder", export->out,
                   strerror(errno));
-    else if (realpath(export->out, out.text) && realpath(export->source.root.text, root.text) &&
-             text_equal(out.text, root.text))
+    else if (is_read_from(&export->source, export->out))
         error_set(error, ERROR_INPUT,
                   "%s is where the episodes are read from. Choose another folder", export->out);
     else if (flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)

@@ -99,11 +99,11 @@ static SourceKind member_kind_at(const char *path)
 SourceKind source_kind_at(const char *path)
 {
     SourceKind kind = member_kind_at(path);
-    StringList bundles = {0};
+    StringList members = {0};
     if (kind == SOURCE_FOLDERS)
-        recording_path_list_bundles(path, &bundles);
-    kind = bundles.count > 0 ? SOURCE_UNION : kind;
-    string_list_free(&bundles);
+        recording_path_list_members(path, &members);
+    kind = members.count > 0 ? SOURCE_UNION : kind;
+    string_list_free(&members);
     return kind;
 }
 

@@ -35,7 +35,7 @@ static void list_paths(SourceUnion *members, const char *const *paths, size_t co
     for (size_t i = 0; i < count; i++) {
         size_t before = members->paths.count;
         if (!recording_path_is_store(paths[i]))
-            recording_path_list_bundles(paths[i], &members->paths);
+            recording_path_list_members(paths[i], &members->paths);
         if (members->paths.count == before)
             array_push(&members->paths, text_duplicate(paths[i]));
     }

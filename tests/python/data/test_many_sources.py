@@ -100,6 +100,15 @@ def test_commands_take_a_folder_of_bundles(recorded, bundles, tmp_path):
     assert "is being read" in refusal.stderr
 
 
+def test_bundles_and_episode_folders_in_one_folder_are_all_read(recorded, bundles):
+    (bundles / "7.bundle").unlink()
+    shutil.copytree(recorded / "folders", bundles, dirs_exist_ok=True)
+    assert seeds_of(bundles) == seeds_of([bundles, recorded / "4"]) == [4, 7, 24]
+    assert [row["seed"] for row in simtrace_json("list", bundles)] == [4, 7, 24]
+    assert simtrace_json("validate", bundles)["valid"] == 3
+    assert "are read from" in command("export", "episodes", bundles, bundles, status=2).stderr
+
+
 def test_a_complete_copy_is_preferred_and_a_different_one_is_refused(recorded, store):
     shutil.copytree(recorded / "7", store)
     tamper(store, "UPDATE episodes SET status = 'incomplete', frame_count = 2")

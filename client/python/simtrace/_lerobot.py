@@ -22,7 +22,7 @@ class LeRobotPlan(NamedTuple):
     data: Dataset
     videos: list[Video]
     repo_id: str
-    split: str
+    split: str | None
 
     def writer(self, folder: Path) -> "Writer":
         from simtrace._lerobot_writer import Writer  # which needs pyarrow
@@ -57,7 +57,7 @@ def plan_lerobot(
     if videos:
         check_encoders([video.encoder for video in videos])
     name = repo_id or f"simtrace/{root.resolve().name}"
-    return LeRobotPlan(data, videos, name, arguments.get("split") or "train")
+    return LeRobotPlan(data, videos, name, arguments.get("split"))
 
 
 def export_lerobot(

@@ -48,6 +48,7 @@ _DATA_PATH = f"data/{_FILE}.parquet"
 _EPISODES_PATH = f"meta/episodes/{_FILE}.parquet"
 _VIDEO_PATH = f"videos/{{video_key}}/{_FILE}.mp4"
 _IMAGE_STATS_SHAPE = (-1, 1, 1)
+_ALL_SPLITS = "every split, so none of its episodes is held out for validation or testing"
 
 
 class _Episode(NamedTuple):
@@ -264,7 +265,7 @@ class Writer:
             "task_index": np.array(tasks, np.int64),
         }
 
-    def write_metadata(self, repo_id: str, split: str) -> None:
+    def write_metadata(self, repo_id: str, split: str | None) -> None:
         """info.json comes last, so that LeRobot cannot load what a killed export left."""
         fps = int(self._rate) if self._rate.denominator == 1 else float(self._rate)
         videos = {video.key: video.feature(fps) for video in self._videos}
@@ -276,7 +277,8 @@ class Writer:
         (self._root / "meta/stats.json").write_text(json.dumps(stats, indent=2) + "\n")
         card = resources.files("simtrace").joinpath("lerobot_card.md").read_text()
         counts = {"episodes": self._episode_count, "frames": self._frame_count}
-        card = card.format(repo_id=repo_id, quoted_id=json.dumps(repo_id), fps=fps, **counts)
+        held = f"the `{split}` split" if split else _ALL_SPLITS
+        card = card.format(quoted_id=json.dumps(repo_id), fps=fps, held=held, **counts)
         (self._root / "README.md").write_text(card, encoding="utf-8")
         info = {
             "codebase_version": "v3.0",
@@ -288,7 +290,7 @@ class Writer:
             "chunks_size": _FILES_IN_A_CHUNK,
             "data_files_size_in_mb": _DATA_FILE_MB,
             "video_files_size_in_mb": _VIDEO_FILE_MB,
-            "splits": {split: f"0:{self._episode_count}"},
+            "splits": {split or "all": f"0:{self._episode_count}"},
             "data_path": _DATA_PATH,
             "video_path": _VIDEO_PATH if videos else None,
             "features": videos | self._features,

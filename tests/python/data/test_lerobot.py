@@ -88,7 +88,9 @@ def test_each_frame_is_the_datasets_sample(recorded, tmp_path, monkeypatch):
     stats = json.loads((root / "meta/stats.json").read_text())["action"]
     np.testing.assert_allclose(stats["std"], wanted["action"].std(axis=0), atol=1e-6)
     np.testing.assert_allclose(stats["q90"], np.quantile(wanted["action"], 0.9, axis=0), atol=1e-6)
-    assert "lab/errand" in (root / "README.md").read_text()
+    card = (root / "README.md").read_text()
+    assert 'LeRobotDataset("lab/errand"' in card and card.count("lab/errand") == 1
+    assert "It holds every split" in card and info["splits"] == {"all": "0:3"}
 
 
 def test_an_episode_too_long_for_float32_timestamps_is_divided(recorded, tmp_path, monkeypatch):

@@ -47,8 +47,10 @@ void features_put_action(Bytes *out, const ButtonSet *buttons, const FrameRow *f
 
 void features_put_identity(Bytes *out, const EpisodeRow *row, Split split)
 {
-    bytes_format(out, "\"split\":\"%s\",\"episode_id\":\"%s\",\"mode\":\"%s\",\"seed\":%" PRId64,
-                 SPLIT_NAMES[split], row->episode_id, MODE_NAMES[row->setup.mode], row->setup.seed);
+    bytes_format(out, "\"split\":\"%s\",\"episode_id\":", SPLIT_NAMES[split]);
+    json_text_string(out, row->episode_id);
+    bytes_format(out, ",\"mode\":\"%s\",\"seed\":%" PRId64, MODE_NAMES[row->setup.mode],
+                 row->setup.seed);
     bytes_append_text(out, ",\"course_hash\":");
     json_text_string(out, row->course_hash);
 }

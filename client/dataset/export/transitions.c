@@ -9,6 +9,7 @@
 #include "client/util/json_text.h"
 #include "client/util/parallel.h"
 #include "common/base/map.h"
+#include "common/base/text.h"
 #include "common/store/episode_rows.h"
 #include "common/store/layout.h"
 
@@ -76,8 +77,8 @@ static void put_paths(Bytes *out, const EpisodeRow *row, int32_t sim_frame, bool
     for (Sensor sensor = 0; sensor < STORED_SENSOR_COUNT; sensor++) {
         bytes_format(out, ",\"%s_path\":", SENSORS[sensor].name);
         if (has_images)
-            bytes_format(out, "\"%s/%s\"", row->episode_id,
-                         layout_image_name(sensor, sim_frame).text);
+            json_text_string(
+                out, path_join(row->episode_id, layout_image_name(sensor, sim_frame).text).text);
         else
             bytes_append_text(out, "null");
     }
@@ -130,8 +131,11 @@ static void add_line(TransitionLines *lines, LineCache *cache, const FrameView *
     Bytes *out = &lines->text[INDEX_TRANSITIONS];
     size_t start = out->count;
 
-    bytes_format(out, "{\"schema_version\":%d,\"transition_id\":\"%s:%06d\",",
-                 TRANSITIONS_SCHEMA_VERSION, row->episode_id, outcome->sim_frame);
+    char id[ID_SIZE + 16];
+    TEXT_FORMAT(id, "%s:%06d", row->episode_id, outcome->sim_frame);
+    bytes_format(out, "{\"schema_version\":%d,\"transition_id\":", TRANSITIONS_SCHEMA_VERSION);
+    json_text_string(out, id);
+    array_push(out, ',');
     bytes_append(out, cache->identity.items, cache->identity.count);
     put_step(out, cache, outcome);
     put_paths(out, row, outcome->sim_frame - 1, has_images);

@@ -34,6 +34,8 @@ typedef struct TrainingExport {
     const void *format;  // for `write`; may be NULL
     bool resumes;        // so it uses a cache, as any export in parts does
 
+    const SampleFormat *samples; // for a dry run; NULL if the command has none
+
     // Fills the plan and the output's draft. Returns dataset.json, or NULL if it fails.
     json_t *(*write)(ExportPlan *plan, const Source *source, const TrainingOptions *options,
                      const void *format, ExportTarget target, Error *error);
@@ -180,6 +182,35 @@ static bool export_source(Command *call, const TrainingExport *export, const Sou
     return ok;
 }
 
+static void print_dry_run(Command *call, const TrainingExport *export, json_t *totals)
+{
+    if (command_print_json(call, json_incref(totals)))
+        return;
+    const json_t *images = json_object_get(totals, "images");
+    json_int_t count = training_count(totals, "sample_count");
+    json_int_t episodes = training_count(totals, "episode_count");
+    json_int_t every = training_count(images, "every");
+    printf("It would write %lld %s%s of %lld episode%s, at %lldx%lld and every %lld frame%s\n",
+           count, export->unit, text_plural(count), episodes, text_plural(episodes),
+           training_count(images, "width"), training_count(images, "height"), every,
+           text_plural(every));
+}
+
+static bool dry_run(Command *call, const TrainingExport *export, const Source *source,
+                    const TrainingOptions *options, Error *error)
+{
+    SampleFormat format = *export->samples;
+    ExportPlan plan = {0};
+    bool ok = sample_format_plan(&format, &plan, source, options, error);
+    log_faults(&plan);
+    json_t *totals = ok ? sample_format_totals_json(&format, &plan) : NULL;
+    if (totals)
+        print_dry_run(call, export, totals);
+    json_decref(totals);
+    export_plan_free(&plan);
+    return ok;
+}
+
 // Exports the call's other arguments into its last, and tells the user what came of it.
 static bool training_run(Command *call, const TrainingFlags *flags, const TrainingExport *export,
                          Error *error)
@@ -188,9 +219,10 @@ static bool training_run(Command *call, const TrainingFlags *flags, const Traini
     options.rule = (SplitRule)flags->rule;
     options.split_unit = (SplitUnit)flags->unit;
     Source source;
-    bool ok = source_open_all(&source, call->arguments.items, call->arguments.count - 1,
-                              flags->filter, error) &&
-              export_source(call, export, &source, &options, error);
+    bool ok =
+        source_open_all(&source, call->arguments.items, call->arguments.count - 1, flags->filter,
+                        error) &&
+        (options.is_dry_run ? dry_run : export_source)(call, export, &source, &options, error);
     source_close(&source);
     return ok;
 }
@@ -273,6 +305,8 @@ static bool parse_sample_flags(Command *call, const Usage *usage, const Option *
         {"--parts", "N", "share the work among N runs with --part, or finish what they wrote",
          .integer = &parts, .min = 1, .max = PARTS_MAX},
         {"--part", "K", "write only this part, from 0", .integer = &part, .max = PARTS_MAX - 1},
+        {"--dry-run", NULL, "only count the samples, and check no rows",
+         .flag = &flags->options.is_dry_run},
         {0},
     };
     CameraOptions cameras;
@@ -349,6 +383,7 @@ bool cli_export_webdataset(Command *call, Error *error)
     TrainingExport export = {
         .command = "export webdataset",
         .format = &format,
+        .samples = &format.samples,
         .write = write_shards,
         .print_totals = print_shard_totals,
         .unit = "sample",
@@ -408,6 +443,7 @@ bool cli_export_video(Command *call, Error *error)
         .command = "export video",
         .format = &format,
         .resumes = true,
+        .samples = &format.samples,
         .write = write_videos,
         .print_totals = print_video_totals,
         .unit = "frame",

@@ -45,6 +45,14 @@ int64_t plan_entry_transition_count(const PlanEntry *entry)
     return count;
 }
 
+static bool passes_checks(const ExportScan *scan, LoadedEpisode *loaded)
+{
+    if (scan->plan->options.is_dry_run)
+        return loaded->findings.errors == 0;
+    return scan->image_check == CHECK_ALL_IMAGES ? check_rows(loaded) && check_images(loaded)
+                                                 : check_before_drawing(loaded);
+}
+
 // An episode that would be left out anyway is not checked, and so cannot fail the export.
 static ExportStatus classify_episode(const ExportScan *scan, LoadedEpisode *loaded,
                                      PlanEntry *entry)
@@ -57,8 +65,7 @@ static ExportStatus classify_episode(const ExportScan *scan, LoadedEpisode *load
     // A row with no frames of its own may be damaged.
     if (status != EXPORT_USED && status != EXPORT_ONE_FRAME)
         return status;
-    if (!(scan->image_check == CHECK_ALL_IMAGES ? check_rows(loaded) && check_images(loaded)
-                                                : check_before_drawing(loaded)))
+    if (!passes_checks(scan, loaded))
         return EXPORT_INVALID;
     if (plan_entry_transition_count(entry) == 0)
         return EXPORT_ONE_FRAME;
@@ -92,7 +99,8 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
 
     source_read(source, entry->name, loaded);
     Sha256Text digest = {0};
-    entry->fingerprint = loaded->was_read ? fingerprint(&loaded->episode, &digest) : 0;
+    if (loaded->was_read && !scan->plan->options.is_dry_run)
+        entry->fingerprint = fingerprint(&loaded->episode, &digest);
     worker->identity = loaded->source->kind == SOURCE_FOLDERS ? loaded->manifest_sha256 : digest;
 
     const EpisodeRow *row = &loaded->episode.row;

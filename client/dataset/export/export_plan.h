@@ -15,6 +15,7 @@ typedef struct TrainingOptions {
     TrainingFilter filter;
     bool skip_invalid; // otherwise an invalid episode fails the export
     bool allow_empty;  // otherwise it fails if no episode is usable
+    bool is_dry_run;   // only plans, and so checks no rows
 
     // The episodes, in order of name, are cut into this many equal runs; zero means one. With
     // `is_one_part`, this process writes only the run `part`, and no index.

@@ -185,7 +185,7 @@ json_t *sample_format_dataset_json(const SampleFormat *format, const ExportPlan 
     return dataset;
 }
 
-json_t *sample_format_part_json(const SampleFormat *format, const ExportPlan *plan)
+json_t *sample_format_totals_json(const SampleFormat *format, const ExportPlan *plan)
 {
     json_int_t episodes = 0, samples = 0;
     array_for_each (entry, &plan->used) {
@@ -194,7 +194,14 @@ json_t *sample_format_part_json(const SampleFormat *format, const ExportPlan *pl
         episodes++;
         samples += (json_int_t)sample_steps_count(*entry, format->images.every);
     }
-    return json_pack("{sI sI sI sI}", "part", (json_int_t)plan->options.part, "parts",
-                     (json_int_t)plan->options.parts, "episode_count", episodes, "sample_count",
-                     samples);
+    return json_pack("{sI sI so}", "episode_count", episodes, "sample_count", samples, "images",
+                     images_json(plan, format));
+}
+
+json_t *sample_format_part_json(const SampleFormat *format, const ExportPlan *plan)
+{
+    json_t *part = json_pack("{sI sI}", "part", (json_int_t)plan->options.part, "parts",
+                             (json_int_t)plan->options.parts);
+    json_object_update_new(part, sample_format_totals_json(format, plan));
+    return part;
 }

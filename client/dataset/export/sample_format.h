@@ -33,5 +33,7 @@ typedef struct SampleCounts {
 // The keys of dataset.json that these exports share.
 json_t *sample_format_dataset_json(const SampleFormat *format, const ExportPlan *plan,
                                    const char *dataset_type, const SampleCounts *counts);
-// What the export of one part reports: `part`, `parts`, `episode_count` and `sample_count`.
+// The `episode_count`, `sample_count` and `images` of what this process is to write.
+json_t *sample_format_totals_json(const SampleFormat *format, const ExportPlan *plan);
+// What the export of one part reports: those, with `part` and `parts`.
 json_t *sample_format_part_json(const SampleFormat *format, const ExportPlan *plan);

@@ -32,13 +32,14 @@ _BOT_SETTINGS = ("scenario", "bot", "noise", "tag", "capture_every")
 _POLICY_SETTINGS = ("sensors", "size", "look_limit", "match_size")
 
 
-def run_command(*arguments: object, **popen: Any) -> None:
+def run_command(*arguments: object, **popen: Any) -> str:
+    """Returns the JSON that it printed."""
     command = [str(word) for word in (program("simtrace"), *arguments, "--json")]
     result = subprocess.run(
         command, capture_output=True, text=True, errors="replace", check=False, **popen
     )
     if result.returncode == 0:
-        return
+        return str(result.stdout)
     report = json.loads(result.stdout or "{}") if result.returncode > 0 else {}
     if "script_error" in report:
         raise script_error(**report["script_error"])

@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import Any
 
 from simtrace._collect_task import check_is_shared, run_command
-from simtrace._dataset import Dataset
 from simtrace._ray_lerobot import LeRobotExport
 from simtrace._ray_tasks import Cluster, default_parts, exclusive_lock
 from simtrace._source import SourcePaths, StrPath, absolute_paths
@@ -76,17 +75,12 @@ class _CommandExport:
 
     def plan(self, parts: int | None) -> dict[str, Any]:
         """Settles what a part would otherwise infer from its own episodes alone."""
-        check_is_shared(self.token)
-        chosen = {
-            name: value
-            for name, value in self.options.items()
-            if name in ("where", "size", "every") or name.startswith("include_")
-        }
-        data = Dataset(self.sources, sensors=(), **chosen)
+        totals = json.loads(self._run({"dry_run": True}))
+        images = totals["images"]
         return {
-            "size": data.size,
-            "every": data.every,
-            "parts": parts or default_parts(len(data), len(data.episode_ids)),
+            "size": (images["width"], images["height"]),
+            "every": images["every"],
+            "parts": parts or default_parts(totals["sample_count"], totals["episode_count"]),
         }
 
     def write_part(self, plan: Mapping[str, Any], part: int) -> None:
@@ -96,7 +90,7 @@ class _CommandExport:
     def finish(self, plan: Mapping[str, Any]) -> None:
         self._run(plan)
 
-    def _run(self, settled: Mapping[str, Any], **popen: Any) -> None:
+    def _run(self, settled: Mapping[str, Any], **popen: Any) -> str:
         check_is_shared(self.token)
         flags = _flags({**self.options, **settled})
         # If it outlived a killed worker, its lock would keep the last task out.
@@ -104,9 +98,11 @@ class _CommandExport:
             ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGKILL)
         )
         arguments = ("export", self.format, *self.sources, self.out, *flags)
-        run_command(*arguments, preexec_fn=die_with_worker, **popen)
+        return run_command(*arguments, preexec_fn=die_with_worker, **popen)
 
     def run(self, cluster: Cluster, parts: int | None) -> None:
+        if own := sorted({"part", "dry_run"} & set(self.options)):
+            raise ValueError(f"{own[0]} is only for the command: this call writes a whole export")
         list(_flags(self.options))
         self.check_output()
         plan = cluster.run_one(self.plan, parts)

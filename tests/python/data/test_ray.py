@@ -350,6 +350,37 @@ def test_a_failed_export_leaves_no_output_and_a_repeat_keeps_its_parts(cluster, 
         simtrace.ray.export(sources, out, "video")
 
 
+class ThisProcess:
+    """Stands in for a cluster."""
+
+    def __init__(self, *_):
+        pass
+
+    def run_one(self, work, task):
+        return work(task)
+
+    def run_all(self, work, tasks):
+        return list(map(work, tasks))
+
+
+def test_an_export_skips_a_damaged_header_only_if_asked(sources, tmp_path, monkeypatch):
+    monkeypatch.setattr("simtrace._ray_export.Cluster", ThisProcess)
+    out, bundle = tmp_path / "shards", tmp_path / "damaged.bundle"
+    data = bytearray((sources[1] / "other.bundle").read_bytes())
+    data[data.rindex(b"episode_2") + 100] ^= 0xFF
+    bundle.write_bytes(data)
+    export = partial(simtrace.ray.export, [sources[0], bundle], out, "webdataset", parts=2)
+    with pytest.raises(simtrace.SimTraceError, match=r"damaged\.bundle"):
+        export()
+    assert list(tmp_path.iterdir()) == [bundle]
+    export(skip_invalid=True)
+    dataset = json.loads((out / "dataset.json").read_text())
+    assert (dataset["episode_count"], dataset["excluded_episode_count"]) == (3, 1)
+    assert [dataset["images"][key] for key in ("width", "height", "every")] == [32, 18, 5]
+    with pytest.raises(ValueError, match="only for the command"):
+        export(dry_run=True)
+
+
 def test_lerobot_has_the_rows_of_one_machine_and_a_repeat_keeps_its_parts(cluster, tmp_path):
     tells = "World:GetPawns()[1]:SetInstruction('seed ' .. 9 - Seed % 3)"
     world = write_world(tmp_path / "camp", tick=tells)

@@ -13,6 +13,7 @@ import simtrace
 from harness import PATIENCE_S, SIMTRACE, query, run, simtrace_json, tamper, wait_for
 from harness import simtrace as command
 from readers import read_lines
+from unreal_folder import make_unreal_folder
 
 SIZE = (48, 32)
 SMALL = ("--size", "48x32")
@@ -178,3 +179,22 @@ def test_the_last_run_of_shards_in_parts_only_numbers_them(runs, tmp_path, rule)
     command("export", "webdataset", runs, tmp_path / "alone", *flags, "--shard-samples", 1)
     assert contents(tmp_path / "out") == contents(tmp_path / "alone")
     assert sorted(os.listdir(tmp_path)) == ["alone", "out"]
+
+
+def test_a_dry_run_gives_the_counts_and_writes_nothing(runs, whole, tmp_path):
+    totals = simtrace_json("export", "video", runs, tmp_path / "out", *SMALL, "--dry-run")
+    described = json.loads((whole / "dataset.json").read_text())
+    assert totals == {key: described[key] for key in ("episode_count", "sample_count", "images")}
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_another_engines_id_stays_text_in_the_labels(tmp_path):
+    name = 'take "2"'
+    folder = make_unreal_folder(tmp_path / "source", episode_id=name)
+    command("export", "video", folder, tmp_path / "videos")
+    (labels,) = tmp_path.glob("videos/*/*.jsonl")
+    assert {line["episode_id"] for line in read_lines(labels)} == {name}
+    command("export", "transitions", folder, tmp_path / "index")
+    first = read_lines(tmp_path / "index/sensor_policy.jsonl")[0]
+    assert first["transition_id"] == f"{name}:000001"
+    assert (folder.parent / first["rgb_path"]).is_file()

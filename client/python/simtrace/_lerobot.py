@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from simtrace._lerobot_writer import Writer
 
 _SENSORS, _CRF = ("rgb", "depth"), 20
+_CACHE_BYTES = 8 * 2**20  # an export reads in order, so a larger cache would only fill up
 
 
 class LeRobotPlan(NamedTuple):
@@ -49,7 +50,7 @@ def plan_lerobot(
     for name in ("stack", "sequence"):
         if arguments.get(name) is not None:
             raise ValueError(f"LeRobot stores single frames: for {name}, use its delta_timestamps")
-    data = Dataset(source, sensors=sensors, **arguments)
+    data = Dataset(source, sensors=sensors, **{"cache_bytes": _CACHE_BYTES, **arguments})
     if len(data) == 0:
         source_name = data._selection.source
         raise ValueError(f"{source_name} has no step that is fit for training")

@@ -228,7 +228,7 @@ def test_an_unknown_scenario_is_refused_with_the_choices(store):
             "--scenario",
             "moon",
             status=2,
-            saying="no scenario 'moon'. Use arena, maze, movers, playroom or range",
+            saying="no scenario 'moon'. Use arena, forage, house, keys, maze, movers,",
         )
 
 

@@ -120,6 +120,38 @@ void recording_path_list_members(const char *path, StringList *paths)
     array_free(&bundles);
 }
 
+static bool holds_recordings(const char *path)
+{
+    if (recording_path_is_store(path))
+        return true;
+    StringList found = {0};
+    recording_path_list_members(path, &found);
+    bool holds =
+        found.count > 0 || recording_path_list_episodes(path, &(Path){0}, &found, &(Error){0});
+    string_list_free(&found);
+    return holds;
+}
+
+void recording_path_list_nested(const char *path, StringList *paths)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        Path child = path_join(path, entry->d_name);
+        if (entry->d_name[0] == '.' || entry->d_type == DT_REG ||
+            !recording_path_is_folder(child.text) ||
+            recording_path_has_episode(path, entry->d_name))
+            continue;
+        struct stat status;
+        if (holds_recordings(child.text))
+            array_push(paths, text_duplicate(child.text));
+        else if (lstat(child.text, &status) == 0 && !S_ISLNK(status.st_mode)) // links may loop
+            recording_path_list_nested(child.text, paths);
+    }
+    closedir(folder);
+}
+
 bool recording_path_check_for_store(const char *path, Error *error)
 {
     if (!recording_path_is_store(path) && access(path_join(path, COLLECTION_INDEX).text, F_OK) == 0)

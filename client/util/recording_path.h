@@ -28,6 +28,11 @@ bool recording_path_list_episodes(const char *path, Path *root, StringList *name
 // as one does, other than hidden ones. If episode folders lie beside any, its own path comes first.
 void recording_path_list_members(const char *path, StringList *paths);
 
+// Appends the paths of the sources below a folder, at any depth, that reading it would miss:
+// stores, and folders of bundles or of episode folders. It does not look inside those, or in hidden
+// folders.
+void recording_path_list_nested(const char *path, StringList *paths);
+
 // Fails with ERROR_INPUT if episode folders or collected bundles are at the path. A store there
 // would hide or spoil them.
 bool recording_path_check_for_store(const char *path, Error *error);

@@ -30,7 +30,36 @@ struct SourceUnion {
 
 // Opening the members
 
-static void list_paths(SourceUnion *members, const char *const *paths, size_t count)
+static bool is_among(const char *path, const char *const *paths, size_t count)
+{
+    struct stat own, other;
+    if (stat(path, &own) != 0)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (stat(paths[i], &other) == 0 && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
+            return true;
+    return false;
+}
+
+// A subfolder may hold more of the dataset or something unrelated, so the user has to say which.
+static bool check_nested_are_listed(const char *folder, const char *const *paths, size_t count,
+                                    Error *error)
+{
+    StringList nested = {0};
+    recording_path_list_nested(folder, &nested);
+    string_list_sort(&nested);
+    bool ok = true;
+    for (size_t i = 0; ok && i < nested.count; i++)
+        ok = is_among(nested.items[i], paths, count) ||
+             error_input(error,
+                         "%s holds recordings, but the subfolders of a folder of bundles are not "
+                         "read. Move it out of %s, or list it as a source too",
+                         nested.items[i], folder);
+    string_list_free(&nested);
+    return ok;
+}
+
+static bool list_paths(SourceUnion *members, const char *const *paths, size_t count, Error *error)
 {
     for (size_t i = 0; i < count; i++) {
         size_t before = members->paths.count;
@@ -38,7 +67,10 @@ static void list_paths(SourceUnion *members, const char *const *paths, size_t co
             recording_path_list_members(paths[i], &members->paths);
         if (members->paths.count == before)
             array_push(&members->paths, text_duplicate(paths[i]));
+        else if (!check_nested_are_listed(paths[i], paths, count, error))
+            return false;
     }
+    return true;
 }
 
 typedef struct Opener {
@@ -262,9 +294,8 @@ SourceUnion *source_union_open(const char *const *paths, size_t count, Error *er
     else
         TEXT_FORMAT(name.text, "[%s and %zu more]", paths[0], count - 1);
     members->name = text_duplicate(name.text);
-    list_paths(members, paths, count);
-    if (open_members(members, error) && list_episodes(members, error) &&
-        leave_out_withdrawn(members, error))
+    if (list_paths(members, paths, count, error) && open_members(members, error) &&
+        list_episodes(members, error) && leave_out_withdrawn(members, error))
         return members;
     source_union_release(members);
     return NULL;
@@ -283,7 +314,7 @@ void source_union_release(SourceUnion *members)
     catalog_cache_free(&members->catalog);
     pthread_mutex_destroy(&members->catalog_mutex);
     array_free(&members->entries);
-    for (size_t i = 0; i < members->paths.count; i++)
+    for (size_t i = 0; members->sources && i < members->paths.count; i++)
         source_close(&members->sources[i]);
     free(members->sources);
     string_list_free(&members->paths);

@@ -9,7 +9,8 @@ typedef struct SourceUnion SourceUnion;
 
 // A folder of bundles gives a member for each. An episode that several members have counts once,
 // and one of a participant who has withdrawn from any of the stores is left out. Returns NULL if a
-// member cannot be opened, or if two have different episodes of the same id.
+// member cannot be opened, if two have different episodes of the same id, or if a folder of bundles
+// has recordings in a subfolder that is not among the paths.
 SourceUnion *source_union_open(const char *const *paths, size_t count, Error *error);
 SourceUnion *source_union_retain(SourceUnion *members);
 // Takes NULL too.

@@ -253,6 +253,9 @@ def test_invalid_episodes_are_refused_by_name_or_skipped(copy, out, kind):
 
     assert simtrace_json("export", kind, copy, out, "--skip-invalid")["episode_count"] == 3
     assert [left_out(out)[name] for name in names] == ["invalid"] * 2
+    details = [line["detail"] for line in lines(out / "left_out.jsonl")]
+    assert sum(detail.startswith("simtrace.db: ") for detail in details) == 2
+    assert "/" not in "".join(details)
 
 
 def test_a_damaged_image_fails_the_index_but_is_drawn_again_for_shards(recorded, copy, tmp_path):

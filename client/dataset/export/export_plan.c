@@ -1,6 +1,7 @@
 #include "client/dataset/export/export_plan.h"
 
 #include <inttypes.h>
+#include <libgen.h>
 
 #include "client/dataset/check/check.h"
 #include "client/dataset/export/episode_splits.h"
@@ -89,6 +90,20 @@ static char *describe_script_error(const char *name)
     return text_duplicate(detail);
 }
 
+// A finding's message and repair may hold local paths, so its rule stands in for them.
+static char *describe_without_paths(const Finding *finding)
+{
+    Path file;
+    char message[ERROR_MESSAGE_MAX], detail[ERROR_MESSAGE_MAX];
+    TEXT_COPY(file.text, finding->fault.file);
+    TEXT_FORMAT(message, "fails the check `%s`", finding->fault.rule);
+    Finding shown = {finding->fault, message};
+    shown.fault.file = basename(file.text);
+    finding_describe(&shown, detail, sizeof detail);
+    text_make_printable(detail);
+    return text_duplicate(detail);
+}
+
 static bool scan_episode(void *context, void *own, size_t index, Error *error)
 {
     const ExportScan *scan = context;
@@ -115,8 +130,10 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
         return false;
 
     Error fault;
-    if (entry->status == EXPORT_INVALID && !loaded_episode_is_valid(loaded, ERROR_FAILED, &fault))
+    if (entry->status == EXPORT_INVALID && !loaded_episode_is_valid(loaded, ERROR_FAILED, &fault)) {
         entry->detail = text_duplicate(fault.message);
+        entry->published_detail = describe_without_paths(findings_first_error(&loaded->findings));
+    }
     if (entry->status == EXPORT_SCRIPT_ERROR)
         entry->detail = describe_script_error(entry->name);
     return true;
@@ -207,6 +224,7 @@ void export_plan_free(ExportPlan *plan)
 {
     array_for_each (entry, &plan->entries) {
         free(entry->detail);
+        free(entry->published_detail);
         array_free(&entry->spans);
     }
     array_free(&plan->entries);
@@ -495,8 +513,9 @@ static json_t *left_out_line(const PlanEntry *entry)
     char name[NAME_MAX + 1];
     TEXT_COPY(name, entry->name);
     text_make_printable(name);
+    const char *detail = entry->published_detail ? entry->published_detail : entry->detail;
     return json_pack("{ss ss ss}", "episode_id", name, "reason", EXPORT_STATUS_NAMES[entry->status],
-                     "detail", entry->detail ? entry->detail : EXPLANATIONS[entry->status]);
+                     "detail", detail ? detail : EXPLANATIONS[entry->status]);
 }
 
 static bool write_left_out(const ExportPlan *plan, const Output *output, Error *error)

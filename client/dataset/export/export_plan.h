@@ -26,7 +26,8 @@ typedef struct TrainingOptions {
 typedef struct PlanEntry {
     const char *name;
     ExportStatus status;
-    char *detail; // of a fault that the user should hear of
+    char *detail;           // of a fault that the user should hear of
+    char *published_detail; // for the export, where `detail` may hold local paths
 
     Placement placement;
     int32_t frame_count;

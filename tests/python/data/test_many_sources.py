@@ -109,6 +109,22 @@ def test_bundles_and_episode_folders_in_one_folder_are_all_read(recorded, bundle
     assert "are read from" in command("export", "episodes", bundles, bundles, status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("source", "place"), [("7", "runs"), ("7", "may/1/runs"), ("bundles", "more"), ("folders", "a")]
+)
+def test_recordings_in_a_subfolder_are_refused_unless_listed(recorded, bundles, source, place):
+    (bundles / "7.bundle").unlink()
+    (bundles / "notes").mkdir()
+    (bundles / "notes/loop").symlink_to(bundles / "notes")
+    shutil.copytree(recorded / source, bundles / ".hidden")
+    assert seeds_of(bundles) == [4, 24]
+    nested = shutil.copytree(recorded / source, bundles / place)
+    with pytest.raises(ValueError, match=f"{nested} holds recordings"):
+        seeds_of(bundles)
+    assert f"{nested} holds recordings" in command("validate", bundles, status=2).stderr
+    assert seeds_of([bundles, nested]) == [4, 7, 24]
+
+
 def test_a_complete_copy_is_preferred_and_a_different_one_is_refused(recorded, store):
     shutil.copytree(recorded / "7", store)
     tamper(store, "UPDATE episodes SET status = 'incomplete', frame_count = 2")
@@ -138,6 +154,22 @@ def test_a_damaged_bundle_among_many_is_named(bundles, damage):
         list(simtrace.Dataset(bundles, **VIEW))
     result = command("validate", bundles, status=2 if damage in ("empty", "cut") else 1)
     assert str(file) in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("kind", ["webdataset", "video", "lerobot"])
+def test_an_export_holds_no_local_path(recorded, bundles, tmp_path, kind):
+    out = tmp_path / "out"
+    if kind == "lerobot":
+        simtrace.export_lerobot(bundles, out, **VIEW)
+    else:
+        file = bundles / "7.bundle"
+        file.write_bytes(DAMAGE["rows"](file.read_bytes()))
+        assert str(file) in command("export", kind, bundles, out, "--skip-invalid").stderr
+        assert '"7.bundle: fails the check `unreadable`"' in (out / "left_out.jsonl").read_text()
+    files = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    assert len(files) > 3
+    for folder in (tmp_path, recorded):  # the second has the world's script
+        assert [path for path, data in files.items() if folder.name.encode() in data] == []
 
 
 def test_a_bundle_that_is_replaced_meanwhile_is_not_misread(bundles):

@@ -1,5 +1,6 @@
 #include "client/dataset/binding/binding.h"
 #include "client/dataset/export/episode_splits.h"
+#include "client/util/output_path_check.h"
 
 Source *binding_source_open(const char *const *paths, size_t count, Error *error)
 {
@@ -45,4 +46,9 @@ bool binding_split(const Source *source, SplitUnit unit, SplitRule rule, int64_t
     }
     free(placements);
     return ok;
+}
+
+bool binding_check_output_path(const char *path, Error *error)
+{
+    return output_path_resolve_shared(path, &(Path){0}, error);
 }

@@ -7,6 +7,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from simtrace._data_native import call
+
 
 def flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
@@ -14,6 +16,10 @@ def flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def check_is_outside_recordings(folder: Path) -> None:
+    call("check_output_path", os.fsencode(folder))
 
 
 def check_is_free(folder: Path) -> None:
@@ -28,6 +34,7 @@ def new_folder(folder: Path) -> Iterator[Path]:
     """Gives a draft beside the folder, which takes its place unless the block raises."""
     folder = folder.resolve()
     check_is_free(folder)
+    check_is_outside_recordings(folder)
     draft = folder.with_name(f".{folder.name}.simtrace-partial")
     draft.mkdir(parents=True, exist_ok=True)
     lock = os.open(draft, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)

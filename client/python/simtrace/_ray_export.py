@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from simtrace._collect_task import check_is_shared, run_command
+from simtrace._new_folder import check_is_outside_recordings
 from simtrace._ray_lerobot import LeRobotExport
 from simtrace._ray_tasks import Cluster, default_parts, exclusive_lock
 from simtrace._source import SourcePaths, StrPath, absolute_paths
@@ -148,6 +149,7 @@ def export(
         parts = whole_number("parts", parts, 1, 1_000_000)
     cluster = Cluster(retries, "Call export again to carry on from what is written")
     sources, out = absolute_paths(source), Path(out).resolve()
+    check_is_outside_recordings(out)
     with _only_exporter(out) as token:
         if format == "lerobot":
             LeRobotExport(sources, out, options, token).run(cluster, parts)

@@ -120,6 +120,15 @@ def test_what_is_missing_or_wrong_is_named_before_anything_is_written(
     assert os.listdir(tmp_path) == []
 
 
+def test_a_root_among_a_stores_files_is_refused(recorded, tmp_path):
+    before = sorted(recorded.glob("episodes/**/*"))
+    (tmp_path / "link").symlink_to(recorded)
+    for root in (recorded / "episodes/out", tmp_path / "link/episodes/new/out"):
+        with pytest.raises(ValueError, match="among the files of a store"):
+            simtrace.export_lerobot(recorded, root, sensors=())
+    assert sorted(recorded.glob("episodes/**/*")) == before
+
+
 def replace_ffmpeg(folder, monkeypatch, encode):
     """With a script that lists the real one's encoders, and otherwise runs `encode`."""
     folder.mkdir()

@@ -348,6 +348,9 @@ def test_a_failed_export_leaves_no_output_and_a_repeat_keeps_its_parts(cluster, 
             export(**options)
     with pytest.raises(ValueError, match="not an earlier export"):
         simtrace.ray.export(sources, out, "video")
+    with pytest.raises(ValueError, match="among the files of a store"):
+        simtrace.ray.export(sources, sources[0] / "episodes/new/out", "lerobot")
+    assert not (sources[0] / "episodes/new").exists()
 
 
 class ThisProcess:

@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from simtrace._lerobot_writer import Writer
 
 _SENSORS, _CRF = ("rgb", "depth"), 20
+_CACHE_BYTES = 8 * 2**20  # an export reads in order, so a larger cache would only fill up
 
 
 class LeRobotPlan(NamedTuple):
     data: Dataset
     videos: list[Video]
     repo_id: str
-    split: str
+    split: str | None
 
     def writer(self, folder: Path) -> "Writer":
         from simtrace._lerobot_writer import Writer  # which needs pyarrow
@@ -49,7 +50,7 @@ def plan_lerobot(
     for name in ("stack", "sequence"):
         if arguments.get(name) is not None:
             raise ValueError(f"LeRobot stores single frames: for {name}, use its delta_timestamps")
-    data = Dataset(source, sensors=sensors, **arguments)
+    data = Dataset(source, sensors=sensors, **{"cache_bytes": _CACHE_BYTES, **arguments})
     if len(data) == 0:
         source_name = data._selection.source
         raise ValueError(f"{source_name} has no step that is fit for training")
@@ -57,7 +58,7 @@ def plan_lerobot(
     if videos:
         check_encoders([video.encoder for video in videos])
     name = repo_id or f"simtrace/{root.resolve().name}"
-    return LeRobotPlan(data, videos, name, arguments.get("split") or "train")
+    return LeRobotPlan(data, videos, name, arguments.get("split"))
 
 
 def export_lerobot(

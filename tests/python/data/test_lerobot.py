@@ -88,7 +88,9 @@ def test_each_frame_is_the_datasets_sample(recorded, tmp_path, monkeypatch):
     stats = json.loads((root / "meta/stats.json").read_text())["action"]
     np.testing.assert_allclose(stats["std"], wanted["action"].std(axis=0), atol=1e-6)
     np.testing.assert_allclose(stats["q90"], np.quantile(wanted["action"], 0.9, axis=0), atol=1e-6)
-    assert "lab/errand" in (root / "README.md").read_text()
+    card = (root / "README.md").read_text()
+    assert 'LeRobotDataset("lab/errand"' in card and card.count("lab/errand") == 1
+    assert "It holds every split" in card and info["splits"] == {"all": "0:3"}
 
 
 def test_an_episode_too_long_for_float32_timestamps_is_divided(recorded, tmp_path, monkeypatch):
@@ -116,6 +118,15 @@ def test_what_is_missing_or_wrong_is_named_before_anything_is_written(
     with pytest.raises(ImportError, match="pip install pyarrow"):
         simtrace.export_lerobot(recorded, out)
     assert os.listdir(tmp_path) == []
+
+
+def test_a_root_among_a_stores_files_is_refused(recorded, tmp_path):
+    before = sorted(recorded.glob("episodes/**/*"))
+    (tmp_path / "link").symlink_to(recorded)
+    for root in (recorded / "episodes/out", tmp_path / "link/episodes/new/out"):
+        with pytest.raises(ValueError, match="among the files of a store"):
+            simtrace.export_lerobot(recorded, root, sensors=())
+    assert sorted(recorded.glob("episodes/**/*")) == before
 
 
 def replace_ffmpeg(folder, monkeypatch, encode):

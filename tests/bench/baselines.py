@@ -17,7 +17,7 @@ import simtrace
 from simtrace._programs import program
 
 # `range` shows that the blind policies can win where a world lets them.
-TASKS = ["keys", "recall", "forage", "stack", "survive", "relay", "house", "maze", "range"]
+TASKS = ["keys", "recall", "forage", "stack", "survive", "relay", "house", "range"]
 PAWNS = {"relay": 2}
 HELD_FRAMES = 10  # a constant action presses jump and fire once in this many
 

@@ -35,7 +35,7 @@ WORLD = [
     *(
         source
         for source in ROOT.glob("common/model/*.c")
-        if source.stem not in ("episode_spec", "rows")
+        if source.stem not in ("camera_rig_parser", "episode_spec", "rows")
     ),
     *ROOT.glob("common/scene/*.c"),
     *ROOT.glob("common/physics/*.c"),

@@ -176,7 +176,7 @@ def test_a_network_client_chooses_only_among_what_is_offered(start_daemon, store
     bots = ["bots", "--server", daemon.address, "--episodes", 1, "--scenario"]
     simtrace(*bots, "my yard")
     assert "only the scenarios that it offers" in simtrace(*bots, yard, status=2).stderr
-    assert "range or my yard" in simtrace(*bots, "garden", status=2).stderr
+    assert "survive or my yard" in simtrace(*bots, "garden", status=2).stderr
     with Client(daemon.address) as client:
         assert client.join(scenario=str(yard)[-60:]).closed["code"] == "invalid"
         assert client.join(params='{"a": [1]}').closed["code"] == "invalid"

@@ -6,17 +6,14 @@
 #include "build_info.h"
 #include "client/dataset/report/anonymise.h"
 #include "client/dataset/report/page/charts.js.h"
-#include "client/dataset/report/page/elements.js.h"
 #include "client/dataset/report/page/main.js.h"
-#include "client/dataset/report/page/map.js.h"
-#include "client/dataset/report/page/pictures.js.h"
+#include "client/dataset/report/page/paths.js.h"
 #include "client/dataset/report/page/report.css.h"
 #include "client/dataset/report/page/report.html.h"
 #include "client/dataset/report/page/sections.js.h"
 #include "client/dataset/report/page/telemetry.js.h"
-#include "client/dataset/report/page/timeline.js.h"
-#include "client/dataset/report/page/viewer.js.h"
 #include "client/dataset/report/viewer.h"
+#include "client/dataset/report/viewer_files.h"
 #include "client/util/interrupt.h"
 #include "client/util/json_safe.h"
 #include "client/util/json_text.h"
@@ -29,9 +26,8 @@
 // Puts the files of page/ and the data together as one HTML file. Its script builds what is seen.
 
 static const char *const SCRIPTS[] = {
-    EMBEDDED_ELEMENTS_JS, EMBEDDED_CHARTS_JS,    EMBEDDED_MAP_JS,
-    EMBEDDED_PICTURES_JS, EMBEDDED_TIMELINE_JS,  EMBEDDED_VIEWER_JS,
-    EMBEDDED_SECTIONS_JS, EMBEDDED_TELEMETRY_JS, EMBEDDED_MAIN_JS,
+    EMBEDDED_CHARTS_JS,    EMBEDDED_PATHS_JS, EMBEDDED_SECTIONS_JS,
+    EMBEDDED_TELEMETRY_JS, EMBEDDED_MAIN_JS,
 };
 
 // With no "<" left, no text in the data can end the element that holds it.
@@ -62,6 +58,7 @@ static Bytes policy_hash_of(const Bytes *content)
 static void page_put(Bytes *out, const json_t *summary, const json_t *page_data)
 {
     Bytes style = {0}, script = {0}, summary_text = {0}, page_data_text = {0};
+    viewer_files_append(&style, &script);
     bytes_append_text(&style, EMBEDDED_REPORT_CSS);
     for (size_t i = 0; i < COUNT_OF(SCRIPTS); i++)
         bytes_append_text(&script, SCRIPTS[i]);

@@ -64,18 +64,6 @@ const toneOf = (episode) => endTone(reasonOf(episode), episode.success);
 // The stretches of a path between its respawns.
 const legsOf = ({ points, jumps }) => [0, ...jumps].map((start, leg) => points.slice(start, jumps[leg]));
 
-function drawPaths(width, { outline, paths }, tone = toneOf) {
-  const map = drawMap(width, 460, outline, paths.flatMap((path) => path.points));
-  const drawPath = (path) => {
-    const [endX, endY] = path.points.at(-1);
-    return svg("g", { class: tone(path) }, tooltip(`${path.episode_id}: ${reasonOf(path)}`),
-      legsOf(path).map((leg) => svg("polyline", { class: "path", points: map.polyline(leg) })),
-      svg("circle", { class: "dot", cx: map.x(endX), cy: map.y(endY), r: 3 }));
-  };
-  map.inside.append(svg("g", { class: "faint" }, paths.map(drawPath)));
-  return map.drawing;
-}
-
 // The viewer's map: one path, the actors as they move, the pawn with its field of view, and the latest shot.
 function pawnMap(clip) {
   const SHOT_SHOWN_FRAMES = 10, SIGHT_PX = 28;

@@ -30,6 +30,11 @@ _WRONG_CALL = 2
 _BOT_SETTINGS = ("scenario", "bot", "noise", "tag", "capture_every")
 # These change what a policy sees or can do, and no column of an episode has them.
 _POLICY_SETTINGS = ("sensors", "size", "look_limit", "match_size")
+# After a kill, a daemon that was only starting may make the folder again.
+_CLEANER = """
+read -r _ && pause=0 || pause=3
+while [ -e "$1" ]; do "$0" stop "$1/store" >/dev/null 2>&1; rm -rf "$1" || exit; sleep $pause; done
+"""
 
 
 def run_command(*arguments: object, **popen: Any) -> str:
@@ -52,8 +57,7 @@ def run_command(*arguments: object, **popen: Any) -> str:
 def scratch_folder() -> Iterator[Path]:
     """It is removed, and the daemon of its `store` is stopped, even if this process is killed."""
     folder = tempfile.mkdtemp(prefix="simtrace-")
-    script = 'read -r _; "$0" stop "$1/store" >/dev/null 2>&1; rm -rf "$1"'
-    command = ["sh", "-c", script, str(program("simtrace")), folder]
+    command = ["sh", "-c", _CLEANER, str(program("simtrace")), folder]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as cleaner:
         try:
             yield Path(folder)

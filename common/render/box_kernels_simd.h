@@ -33,9 +33,9 @@ SIMD_INLINE uint32_t cover_rows(const BoxSide *side, int y, Strip *strip, int fi
     if (LANES == STRIP_HEIGHT && !bits_of(is_covered))
         return 0;
 
-    Words far_xs = side->per_x > 0 ? lefts : rights - 1;
-    Doubles exact = side->depth.first +
-                    side->depth.per_y * __builtin_convertvector(lane_numbers() + y, Doubles) +
+    // GCC 12 crashes at -O0 on making doubles of 16 integers.
+    Floats far_xs = floats_of(side->per_x > 0 ? lefts : rights - 1);
+    Doubles exact = side->depth.first + side->depth.per_y * __builtin_convertvector(rows, Doubles) +
                     side->depth.per_x * __builtin_convertvector(far_xs, Doubles);
     Floats starts = most(__builtin_convertvector(exact, Floats), all((float)INVERSE_DEPTH_MIN));
     Floats nearests = starts + fabsf(side->per_x) * floats_of(rights - lefts - 1);
@@ -43,7 +43,7 @@ SIMD_INLINE uint32_t cover_rows(const BoxSide *side, int y, Strip *strip, int fi
     store(strip->rights + first_row, choose(is_covered, rights, all_words(0)));
     store(strip->lengths + first_row, choose(is_covered, rights - lefts, all_words(0)));
     store(strip->starts + first_row, (Words)starts);
-    store(strip->start_xs + first_row, (Words)floats_of(far_xs));
+    store(strip->start_xs + first_row, (Words)far_xs);
     store(strip->nearests + first_row, choose(is_covered, (Words)nearests, all_words(0)));
     return bits_of(is_covered);
 }

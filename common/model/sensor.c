@@ -60,7 +60,7 @@ SensorText sensors_help(const char *default_list)
     SensorText help = {"any of "};
     for (Sensor sensor = 0; sensor < SENSOR_COUNT; sensor++) {
         size_t length = strlen(help.text);
-        text_format(help.text + length, sizeof help.text - length, "%s%s", sensor ? "," : "",
+        text_format(help.text + length, sizeof help.text - length, "%s%s", sensor ? ", " : "",
                     SENSORS[sensor].name);
     }
     size_t length = strlen(help.text);
@@ -76,6 +76,7 @@ bool sensors_parse(const char *list, SensorSet *sensors, Error *error)
     *sensors = 0;
     for (const char *rest = list;; rest++) {
         char name[64];
+        rest += strspn(rest, " ");
         size_t length = strcspn(rest, ",");
         TEXT_FORMAT(name, "%.*s", (int)length, rest);
         int sensor = text_index(names, name);

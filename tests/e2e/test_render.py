@@ -217,7 +217,7 @@ def test_it_shows_progress_and_leaves_nothing_when_interrupted(runs, out, spawn)
     [
         (["last", "--size", "0x10"], "--size takes WxH"),
         (["last", "--every", "0"], "--every"),
-        (["last", "--sensors", "rgb,sonar"], "not 'sonar'"),
+        (["last", "--sensors", "rgb, sonar"], "not 'sonar'"),
         (["last", "--fov", "180"], "--fov"),
         (["last", "--camera", '{"fov_deg": 0.5}'], "fov_deg"),
         (["last", "--antialias", "--size", "4096x8"], "antialias"),

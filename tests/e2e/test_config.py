@@ -11,7 +11,7 @@ from protocol_client import Client
 
 EXAMPLE = ROOT / "deploy/simtraced.conf"
 FOR_ONE_RUN = {"config", "check", "self-test", "describe", "private", "json", "help"}
-FOR_ONE_RUN |= {"no-store", "read"}
+FOR_ONE_RUN |= {"no-store", "read", "source"}
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ from harness import SIMTRACED, query, run, scalar, simtrace, simtrace_json, wait
 from protocol_client import Action, Client
 from web_client import Gateway, WebClient
 
-SHIPPED = ["arena", "maze", "movers", "playroom", "range"]
+WORLDS = ["arena", "maze", "movers", "playroom", "range"]
+TASKS = ["forage", "house", "keys", "recall", "relay", "stack", "survive"]
 RELEASED = ["arena", "maze", "movers", "range"]
 WORLD = """%s
 function Build(World, seed, params)
@@ -115,7 +116,7 @@ def test_each_shipped_scenario_keeps_its_default_course_and_takes_seconds(store,
         "4953b108d7420ca6",
         "5eeda30749072d49",
     ]
-    for scenario in SHIPPED:
+    for scenario in WORLDS:
         collect(store, scenario, "seconds=0.5", flags=["--match-size", 1, "--tag", "short"])
     assert column(store, "SELECT frame_count FROM episodes WHERE tag = 'short'") == [15] * 5
 
@@ -260,11 +261,11 @@ def test_a_saved_declaration_reaches_running_and_new_worlds(store, start_daemon,
 
 
 def test_scenario_list_and_show_print_the_parameters(tmp_path):
-    listed = simtrace_json("scenario", "list")
-    assert [scenario["name"] for scenario in listed] == SHIPPED
-    assert simtrace_json("scenario", "show", "maze") == listed[1]
+    listed = {scenario["name"]: scenario for scenario in simtrace_json("scenario", "list")}
+    assert list(listed) == sorted(WORLDS + TASKS)
+    assert simtrace_json("scenario", "show", "maze") == listed["maze"]
     size = {"type": "integer", "default": 4, "min": 2, "max": 10, "help": "rooms along a side"}
-    assert listed[1]["parameters"]["size"] == size
+    assert listed["maze"]["parameters"]["size"] == size
     assert "size=4" in simtrace("scenario", "list").stdout
 
     shown = simtrace("scenario", "show", write_world(tmp_path / "yard", DECLARED)).stdout

@@ -23,7 +23,7 @@ SMALL = ("--size", "64x36")
 MARKUP = "</script><img src=x onerror=alert(1)><!-- {{script}} \"' é&amp;"
 AXES = ("move_forward", "move_right", "look_yaw", "look_pitch")
 SECTIONS = {"viewer", "validity", "outcomes", "paths", "sizes", "actions", "filled", "shots"}
-SECTIONS |= {"replays", "capture", "hashes"}
+SECTIONS |= {"replays", "capture", "hashes", "coverage"}
 FRAMES = "frames JOIN episodes USING (episode_id)"
 
 

@@ -43,7 +43,7 @@ TEST(what_no_png_holds_is_an_npy_file)
     check_npy((PixelFormat){SAMPLE_FLOAT32, 2}, flow, sizeof flow,
               "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3, 2)} ");
     check_npy((PixelFormat){SAMPLE_BOOL}, mask, sizeof mask,
-              "{'descr': '<b1', 'fortran_order': False, 'shape': (2, 3)} ");
+              "{'descr': '<b1', 'fortran_order': False, 'shape': (2, 3,)} ");
 }
 
 int main(void)

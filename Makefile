@@ -253,8 +253,8 @@ test: all build/venv-test/ready build/foreign-lua/ready build/second-lua/ready
 	    $(SECOND_LUA_PROGRAMS)
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml \
-	    --numprocesses=$(TEST_JOBS) --dist=loadfile --ignore=tests/python/data \
-	    --ignore=tests/loaders $(PYTEST_FLAGS)
+	    --numprocesses=$(TEST_JOBS) --dist=loadfile --max-worker-restart=0 \
+	    --ignore=tests/python/data --ignore=tests/loaders $(PYTEST_FLAGS)
 
 faults: all build/venv-test/ready
 	@deploy/install-deps.sh test

@@ -10,7 +10,18 @@ from contextlib import closing
 import pytest
 
 from format_1 import rewrite_as_format_1
-from harness import SIMTRACE, SIMTRACED, Daemon, query, run, scalar, simtrace, simtrace_json, tamper
+from harness import (
+    SANITIZE_FLAGS,
+    SIMTRACE,
+    SIMTRACED,
+    Daemon,
+    query,
+    run,
+    scalar,
+    simtrace,
+    simtrace_json,
+    tamper,
+)
 from participant import ROUND, Participant, add_study, enrol
 from protocol_client import Action, Client
 from simtrace import Dataset
@@ -125,7 +136,8 @@ def test_descendants_that_were_made_elsewhere_are_left_out(study, store, tmp_pat
     for episode in theirs:
         assert_left_out(store, bundle(elsewhere, tmp_path / episode, episode))
     everything = {"include_input_replay": True, "include_uncounted": True, "sensors": ()}
-    for sources in ([elsewhere, store], [bundle(elsewhere, tmp_path / "all"), store]):
+    together = [[elsewhere, store], [bundle(elsewhere, tmp_path / "all"), store]]
+    for sources in [] if SANITIZE_FLAGS else together:  # Python cannot load a sanitized library
         kept = set(Dataset(sources, **everything).episode_ids)
         assert {*study.others, others} < kept and len(kept) == 5
     assert (

@@ -77,7 +77,8 @@ static Color color_of_pixel(const Image *image, Sensor sensor, size_t pixel,
         // Any other sensor's most significant byte is a shade of grey.
         PixelFormat format = SENSORS[sensor].format;
         const uint8_t *bytes = image->pixels[sensor];
-        uint8_t grey = bytes[pixel * pixel_format_size(format) + SAMPLE_TYPES[format.type].size - 1];
+        uint8_t grey =
+            bytes[pixel * pixel_format_size(format) + SAMPLE_TYPES[format.type].size - 1];
         grey *= format.type == SAMPLE_BOOL ? UINT8_MAX : 1;
         return (Color){grey, grey, grey};
     }

@@ -150,7 +150,7 @@ def test_an_interrupted_step_is_played_and_rewarded_with_the_next(tmp_path, fram
     tick = "for _ = 1, 250000 do end; GameMode:RecordEvent('tick')"
     slow = write_world(tmp_path / "slow", "World:SetTimeLimit(60)", tick)
     settings = {"scenario": slow, "sensors": (), "frame_skip": frame_skip}
-    with simtrace.SimTraceEnv(**settings) as env:
+    with simtrace.SimTraceEnv(render_mode="rgb_array", **settings) as env:
         env.reset(seed=1)
         previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
         try:
@@ -160,6 +160,7 @@ def test_an_interrupted_step_is_played_and_rewarded_with_the_next(tmp_path, fram
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             signal.signal(signal.SIGVTALRM, previous)
+        env.render()
         _, reward, *_, info = env.step(STAND)
     frames = 2 * frame_skip
     assert (info["frame"], reward, len(json.loads(info["events"]))) == (frames - 1, frames, frames)

@@ -283,6 +283,15 @@ class Batch:
             raise SimTraceError("an environment cannot cross a fork. Make it in the new process")
         return self._resources.handle
 
+    def _require_present_state(self) -> int:
+        """The handle, for a call that reads the state and plays nothing."""
+        handle = self._handle()
+        if not self.has_started:
+            raise ResetNeeded("no episode is running. Call reset")
+        if self._was_interrupted:
+            self._finish_interrupted_step()
+        return handle
+
     def _failure(self) -> Exception:
         self._resources.has_failed |= not self._error.wrong_call
         return as_build_error(self._error.exception())
@@ -378,11 +387,7 @@ class Batch:
         count = len(self.buttons)
         actions = np.empty((*self._axes, len(STANDARD_ACTION) + count), np.float32)
         with self._resources.lock:
-            handle = self._handle()
-            if not self.has_started:
-                raise ResetNeeded("no episode is running. Call reset")
-            if self._was_interrupted:
-                self._finish_interrupted_step()
+            handle = self._require_present_state()
             if not self._library.expert_actions(handle, actions.ctypes.data, count, self._error):
                 raise self._failure()
         return actions
@@ -401,10 +406,12 @@ class Batch:
         return numbers.tobytes()
 
     def first_camera_rgb(self) -> NDArray[Any]:
-        rig = self._settings.rig
-        return self.step(None, ["rgb"])[rig.keys(["rgb"])[0]]
+        """Takes no results, so their rewards and events stay for a step or a saved state."""
+        with self._resources.lock:
+            self._require_present_state()
+            return self._draw(("rgb",))[self._settings.rig.keys(["rgb"])[0]]
 
-    def step(self, actions: bytes | None, sensors: Sequence[str] | None = None) -> Observation:
+    def step(self, actions: bytes | None) -> Observation:
         """Plays packed actions, or with None only looks. The arrays are new."""
         if self._has_script_failed and actions is not None:
             self._raise_if_script_failed()
@@ -420,7 +427,7 @@ class Batch:
                 if progress == _abi.FAILED:
                     raise self._failure()
                 progress = self._library.environment_step(self._step_argument, None)
-            names = self._settings.sensors if sensors is None else sensors
+            names = self._settings.sensors
             observation = self._draw(tuple(names)) if names else {}
             self._was_interrupted = False
             if self._unchecked_slots:

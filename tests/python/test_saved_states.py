@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import gymnasium
@@ -15,7 +16,9 @@ import pytest
 from gymnasium.error import ResetNeeded
 
 import simtrace
-from harness import ROOT, query, scalar, simtrace_json
+from harness import ROOT, query, scalar, simtrace_json, wait_for
+from relay import Relay
+from simtrace._daemon import Daemon
 from simtrace._saving import StateSaver
 
 WORLDS = sorted(file.stem for file in (ROOT / "server/scenarios").glob("*.lua"))
@@ -265,6 +268,27 @@ def test_a_state_from_other_settings_or_another_version_is_refused_by_name(busy)
         env.restore_state(state)
 
 
+def test_a_restore_whose_answer_is_lost_with_the_connection_replays(replays):
+    def is_restored(datagram):
+        return b"restored" in datagram
+
+    with (
+        closing(Daemon(None)) as daemon,
+        Relay(int(daemon.status["address"].split(":")[1]), cut_at=is_restored) as relay,
+        simtrace.SimTraceEnv(server=relay.address, scenario="maze", sensors=()) as env,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        env.reset(seed=1)
+        walk(env, 5)
+        state = env.clone_state()
+        future = walk(env, 5)
+        restoring = pool.submit(env.restore_state, state)
+        wait_for(lambda: len(relay.clients) > 1)
+        relay.outage = False
+        restoring.result()
+        assert walk(env, 5) == future and len(replays) == 1
+
+
 def test_a_match_with_other_clients_cannot_be_cloned():
     with simtrace.SimTraceEnv(sensors=(), match="ours", match_size=1) as env:
         env.reset(seed=1)
@@ -334,6 +358,42 @@ def test_a_vector_environment_takes_a_state_for_each_seat_or_one_for_all(busy, r
     with simtrace.SimTraceEnv(scenario=busy, sensors=()) as env:
         env.restore_state(states[2])
         assert [reward for reward, _ in walk(env, 10)] == future[:, 2].tolist()
+
+
+def test_a_restore_repeats_the_courses_of_autoresets_but_not_those_of_resets():
+    def courses():
+        return [tuple(envs.step([FORWARD] * 2)[4]["seed"]) for _ in range(6)]
+
+    settings = {"scenario": "arena", "params": {"seconds": 0.2, "pawns": 2}, "sensors": ()}
+    with closing(simtrace.SimTraceVectorEnv(2, frame_skip=6, **settings)) as envs:
+        envs.reset(seed=1)
+        states = envs.clone_state()
+        early = courses()
+        later = envs.clone_state()
+        late = courses()
+        assert len({*early, *late}) == 7
+        seen = [*{*early, *late}]
+        for saved, expected in ((states, early), (pickle.loads(pickle.dumps(later)), late)) * 2:
+            envs.restore_state(saved)
+            assert courses() == expected
+            seen.append(tuple(envs.reset()[1]["seed"]))
+        assert len(set(seen)) == len(seen)
+
+        envs.restore_state(states)
+        courses()
+        envs.restore_state(envs.clone_state())
+        assert courses() == late
+
+
+def test_rendering_needs_an_episode_and_leaves_its_events_to_a_state():
+    with gymnasium.make("SimTrace-v0", render_mode="rgb_array", size=(32, 18)) as env:
+        with pytest.raises(ResetNeeded):
+            env.render()
+        env.reset(seed=1)
+        info = env.step([0, 0, 0, 0, 0, 1])[4]
+        env.render()
+        assert "shot" in info["events"]
+        assert env.unwrapped.restore_state(env.unwrapped.clone_state())[1] == info
 
 
 def test_a_pettingzoo_state_covers_the_whole_match(tmp_path, replays):

@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Sequence
 
-from gymnasium.error import ResetNeeded
+import numpy as np
 
 from simtrace import _abi
 from simtrace._batch import Batch, Observation
@@ -33,17 +33,15 @@ class StateSaver:
             "bots": with_bots and self._library.found_match_size(resources.handle) > 1,
         }
 
-    def clone(self) -> list[State]:
+    def clone(self, autoreset_random: np.random.Generator | None = None) -> list[State]:
         batch = self._batch
         with self._owner.lock:
-            batch._handle()
-            if not batch.has_started:
-                raise ResetNeeded("no episode is running. Call reset")
+            batch._require_present_state()
             self._settle()
             states = []
             for first in self._firsts:
                 clone = self._clone(first)
-                state = State(self._settings, batch.slots[first].seed, clone)
+                state = State(self._settings, batch.slots[first].seed, clone, autoreset_random)
                 state._keep(clone, first)
                 states.append(state)
             return states

@@ -1,10 +1,13 @@
 """Saved states, as `clone_state` gives them."""
 
+import copy
 import os
 import threading
 from collections.abc import Mapping
 from ctypes import c_size_t, string_at
 from typing import Any
+
+import numpy as np
 
 from simtrace import _abi
 
@@ -56,10 +59,17 @@ class State:
     A pickle holds the settings that shape the world, and the actions since the episode began.
     """
 
-    def __init__(self, settings: Mapping[str, Any], seed: int, source: Clone | list[bytes]) -> None:
+    def __init__(
+        self,
+        settings: Mapping[str, Any],
+        seed: int,
+        source: Clone | list[bytes],
+        autoreset_random: np.random.Generator | None = None,
+    ) -> None:
         self.settings = settings
         self.seed = seed
         self._source = source
+        self._autoreset_random = autoreset_random  # never drawn from
         # By batch and first slot. A world can be in only one place at a time, so each has its own.
         self._clones: dict[tuple[CloneOwner, int], Clone] = {}
 
@@ -67,7 +77,7 @@ class State:
         return f"<State of {self.settings['scenario']}, seed {self.seed}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return State, (self.settings, self.seed, self._histories())
+        return State, (self.settings, self.seed, self._histories(), self._autoreset_random)
 
     def __copy__(self) -> "State":
         return self
@@ -80,6 +90,10 @@ class State:
         own = (clone for clone in self._clones.values() if clone.owner is owner)
         source = next(own, self._source)
         return source.histories() if isinstance(source, Clone) else source
+
+    def _copy_autoreset_random(self) -> np.random.Generator:
+        """A single environment has no autoresets, so its state gives one made from its seed."""
+        return copy.deepcopy(self._autoreset_random) or np.random.default_rng(self.seed)
 
     def _keep(self, clone: Clone, first: int) -> None:
         self._clones = {key: each for key, each in self._clones.items() if each.owner.handle}

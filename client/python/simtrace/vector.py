@@ -1,5 +1,6 @@
 """Many worlds on one connection, as a Gymnasium vector environment."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,6 +37,7 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
         self._ended: list[int] = []
+        self._restored_random: np.random.Generator | None = None  # until the next reset
         self._batch = Batch(self.settings, self.num_envs, stacked=True)
         self._saver = StateSaver(self._batch, with_bots=self.settings.wants_bots)
         declared = self._batch.observations
@@ -69,7 +71,7 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         observation = self._batch.start(
             courses, options, None, 1, with_bots=self.settings.wants_bots
         )
-        self._ended = []
+        self._ended, self._restored_random = [], None
         self._screen.refresh(self._batch)
         return observation, self._batch.results.stacked_info()
 
@@ -80,7 +82,10 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             raise ResetNeeded("no episodes are running. Call reset")
         packed = self._batch.pack(actions)
         while self._ended:
+            # np_random always advances, so that a later reset repeats no restored draw.
             course = self._batch.courses.draw(self.np_random)
+            if self._restored_random:
+                course = self._batch.courses.draw(self._restored_random)
             self._batch.join(self._ended.pop(0), course)
         observation, results = self._batch.step(packed), self._batch.results
         rewards, info = results.rewards.copy(), results.stacked_info()
@@ -93,14 +98,15 @@ class SimTraceVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
     def clone_state(self) -> tuple[State, ...]:
         """A state for each seat, as `SimTraceEnv.clone_state` gives it."""
-        return tuple(self._saver.clone())
+        return tuple(self._saver.clone(copy.deepcopy(self._restored_random or self.np_random)))
 
     def restore_state(self, states: State | Sequence[State]) -> tuple[Observation, dict[str, Any]]:
-        """Takes a state for each seat, or one for them all."""
+        """Takes a state for each seat, or one for them all. The first decides later autoresets."""
         states = states if isinstance(states, Sequence) else [states] * self.num_envs
         if len(states) != self.num_envs:
             raise ValueError(f"expected one state or {self.num_envs}, not {len(states)}")
         observation, info = self._saver.restore(states), self._batch.results.stacked_info()
+        self._restored_random = states[0]._copy_autoreset_random()
         self._ended = info["_end_reason"].nonzero()[0].tolist()
         self._screen.refresh(self._batch)
         return observation, info

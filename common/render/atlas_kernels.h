@@ -34,8 +34,6 @@ typedef struct AtlasMapping {
 typedef struct AtlasSamples {
     _Alignas(CACHE_LINE_BYTES) uint32_t indices[IMAGE_SIDE_MAX + ROW_PADDING]; // of the left column
     uint32_t places[IMAGE_SIDE_MAX + ROW_PADDING]; // the steps across, and in the high half down
-    // Scratch memory.
-    TexelColumn lefts[IMAGE_SIDE_MAX + ROW_PADDING], rights[IMAGE_SIDE_MAX + ROW_PADDING];
 } AtlasSamples;
 
 typedef struct AtlasKernels {

@@ -5,14 +5,7 @@
 #include "common/render/atlas_kernels.h"
 #include "common/render/kernels_simd.h"
 
-#define BOTH_HALVES(value) ((value)*0x10001)
-#define FOR_EACH_LEVEL(entry)                                                          \
-    {                                                                                  \
-        entry(0), entry(1), entry(2), entry(3), entry(4), entry(5), entry(6), entry(7) \
-    }
-#define LEVEL_PLACE_MASK(level) BOTH_HALVES((ATLAS_STEPS - 1) >> (level))
-// From one texel to the next across, and in the high half down.
-#define LEVEL_STRIDES(level) (1 | ((ATLAS_SIDE >> (level)) + 1) << 16)
+#define BOTH_HALVES(value) ((value)*0x10001u)
 
 SIMD_INLINE Words steps_at(const Gradient *axis, bool repeats, Words levels, Floats x, float y,
                            Floats depth_cm)
@@ -29,8 +22,6 @@ SIMD_INLINE void sample_vectors(AtlasSamples *restrict samples, PackedColor *res
                                 Run run, const AtlasMapping *shared, bool repeats, PackedColor lit,
                                 const float *inverse_depths, float y)
 {
-    static const int32_t PLACE_MASKS[] = FOR_EACH_LEVEL(LEVEL_PLACE_MASK);
-    static const int32_t STRIDES[] = FOR_EACH_LEVEL(LEVEL_STRIDES);
     // Copies cannot be changed by the stores, so they are read once and not in every round.
     Gradient u = shared->u, v = shared->v;
     AtlasEntry entry = *shared->entry;
@@ -48,11 +39,13 @@ SIMD_INLINE void sample_vectors(AtlasSamples *restrict samples, PackedColor *res
 
         Words steps = low_halves(steps_at(&u, repeats, levels, columns, y, depth_cm),
                                  steps_at(&v, repeats, levels, columns, y, depth_cm));
-        Words places = (Words)((Halves)(steps >> levels) - TEXEL_STEPS / 2) &
-                       look_up_in_eight(PLACE_MASKS, levels);
-        store(samples->indices + x, look_up_in_eight(entry.level_starts, levels) +
-                                        short_product((Words)((Halves)places >> TEXEL_STEP_BITS),
-                                                      look_up_in_eight(STRIDES, levels)));
+        Halves lengths = (Halves)(BOTH_HALVES(ATLAS_STEPS) >> (UnsignedWords)levels);
+        Words places = (Words)(((Halves)(steps >> levels) - TEXEL_STEPS / 2) & (lengths - 1));
+        // From one texel to the next across, and in the high half down.
+        Words strides = (ATLAS_SIDE << 16 >> levels) + (int32_t)BOTH_HALVES(1);
+        store(samples->indices + x,
+              look_up_in_eight(entry.level_starts, levels) +
+                  short_product((Words)((Halves)places >> TEXEL_STEP_BITS), strides));
         store(samples->places + x, places);
         store(colors + x, all_words(lit | COLOR_AWAITS_TEXEL));
     }
@@ -68,23 +61,15 @@ SIMD_TARGET static void sample_run(AtlasSamples *samples, PackedColor *colors, R
         sample_vectors(samples, colors, run, mapping, false, lit, inverse_depths, (float)y);
 }
 
-// In a loop of their own, many cache misses overlap.
-SIMD_TARGET static inline void fetch_texels(AtlasSamples *samples, Run span)
-{
-    const TexelColumn *atlas = texture_atlas_columns();
-    for (int x = first_column(span); x < span.right; x += LANES) {
-        Pairs columns = load_pairs(atlas, samples->indices + x);
-        store(samples->lefts + x, columns.first);
-        store(samples->rights + x, columns.second);
-    }
-}
-
+// The texels of each vector are loaded while those of the one before are blended.
 SIMD_TARGET static void apply_texels(PackedColor *restrict colors, Run span, AtlasSamples *samples)
 {
-    fetch_texels(samples, span);
+    const TexelColumn *atlas = texture_atlas_columns();
     Halves signs = (Halves)all_words(0xffff0001); // for red, and for blue
+    Pairs next = load_pairs(atlas, samples->indices + first_column(span));
     for (int x = first_column(span); x < span.right; x += LANES) {
-        Pairs columns = {load(samples->lefts + x), load(samples->rights + x)};
+        Pairs columns = next;
+        next = load_pairs(atlas, samples->indices + x + LANES);
         Words places = load(samples->places + x), old = load(colors + x);
         Channels rows = blend(split(columns.first), split(columns.second), places);
         Halves upper = rows.red_and_blue, lower = rows.green;

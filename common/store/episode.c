@@ -26,6 +26,17 @@ void episode_free(Episode *episode)
 // Any client may write settings, so a value that is no possible stride means no skip.
 #define FRAME_SKIP_MAX 1800
 
+bool episode_scripts_mention(const Episode *episode, const char *const *words)
+{
+    array_for_each (asset, &episode->assets) {
+        const Bytes *text = &(*asset)->bytes;
+        for (const char *const *word = words; (*asset)->kind == ASSET_SCRIPT && *word; word++)
+            if (text->count > 0 && memmem(text->items, text->count, *word, strlen(*word)))
+                return true;
+    }
+    return false;
+}
+
 int32_t episode_frame_skip(const EpisodeRow *row)
 {
     json_t *settings = json_loads(row->setup.settings, 0, NULL);

@@ -20,6 +20,9 @@ void episode_free(Episode *episode);
 // Whether pawns joined its world, as they do in a match.
 bool episode_is_shared(const Episode *episode);
 
+// Whether the source of any of its scripts has one of the words, which end with NULL.
+bool episode_scripts_mention(const Episode *episode, const char *const *words);
+
 // What an episode's row, and above all its `settings`, says about how its actions were chosen.
 
 // For how many frames its player repeated each action: 1 unless the settings have a `frame_skip`.

@@ -156,7 +156,7 @@ def test_list_and_show_read_folders_as_they_read_a_store(original, folder):
 
 def test_a_foreign_episode_is_listed_with_no_reward(tmp_path):
     folder = make_unreal_folder(tmp_path, images=False)
-    assert simtrace("list", folder).stdout.rstrip().endswith("1/2")
+    assert simtrace("list", folder).stdout.rstrip().endswith(" 2")
     assert simtrace_json("list", folder)[0]["total_reward"] is None
 
 

@@ -22,7 +22,7 @@ from unreal_folder import make_unreal_folder, read_rows, recount, write_rows
 SMALL = ("--size", "64x36")
 MARKUP = "</script><img src=x onerror=alert(1)><!-- {{script}} \"' é&amp;"
 AXES = ("move_forward", "move_right", "look_yaw", "look_pitch")
-SECTIONS = {"viewer", "validity", "outcomes", "paths", "sizes", "actions", "filled", "shots"}
+SECTIONS = {"viewer", "validity", "scenarios", "paths", "sizes", "actions", "filled", "shots"}
 SECTIONS |= {"replays", "capture", "hashes", "coverage"}
 FRAMES = "frames JOIN episodes USING (episode_id)"
 
@@ -108,7 +108,8 @@ def test_outcomes_sizes_shots_and_capture_cost_are_those_of_sql(recorded, out):
     }
 
     fired = scalar(recorded, "SELECT count(*) FROM events WHERE event = 'fire'")
-    missed = scalar(recorded, "SELECT count(*) FROM events WHERE event = 'miss'")
+    hits = "FROM events WHERE event = 'hit' AND target_id = 'target_alpha'"
+    missed = fired - scalar(recorded, f"SELECT count(*) {hits}")
     shots, cost = summary["shots"], summary["capture"]["own"]
     assert 0 < missed < fired
     assert (shots["fired"], shots["hit"], shots["missed"]) == (fired, fired - missed, missed)
@@ -119,7 +120,7 @@ def test_outcomes_sizes_shots_and_capture_cost_are_those_of_sql(recorded, out):
     for distribution, sql in [
         (summary["sizes"]["frames"], "SELECT frame_count FROM episodes"),
         (summary["sizes"]["image_bytes"], "SELECT image_bytes FROM episodes WHERE capture_frames"),
-        (shots["hit_distance_cm"], "SELECT data ->> 'distance_cm' FROM events WHERE event = 'hit'"),
+        (shots["hit_distance_cm"], f"SELECT data ->> 'distance_cm' {hits}"),
         (times["with_image"], f"{time_where} capture_every > 0 AND sim_frame % 3 = 0"),
         (times["between_images"], f"{time_where} capture_every > 0 AND sim_frame % 3 > 0"),
         (times["capture_off"], f"{time_where} capture_every = 0"),
@@ -176,7 +177,15 @@ def test_a_store_its_bundle_and_its_folders_have_the_same_figures(recorded, tmp_
     assert expected["replays"]["exact"] == 1
     for source in ("all.bundle", "folders"):
         summary = figures_of(tmp_path / source, out)
-        for key in ("outcomes", "actions", "filled_inputs", "shots", "replays", "frames_by"):
+        for key in (
+            "scenarios",
+            "outcomes",
+            "actions",
+            "filled_inputs",
+            "shots",
+            "replays",
+            "frames_by",
+        ):
             assert summary[key] == expected[key], (source, key)
         assert [row[:2] for row in hash_rows(out)] == expected_rows
 
@@ -324,7 +333,7 @@ def test_keys_the_timeline_and_the_buttons_steer_the_viewer(recorded, out, page)
     page.open(out)
     assert page.sections() == SECTIONS
     assert "All 34 episodes are valid" in page.text("#verdict")
-    assert len(page.all("#paths .path")) == 34
+    assert len(page.all("#paths .faint .path")) == 34
 
     page.one("#slider").send_keys(Keys.RIGHT, Keys.RIGHT, Keys.LEFT, Keys.SHIFT, Keys.RIGHT)
     assert page.frame() == 11
@@ -340,7 +349,7 @@ def test_keys_the_timeline_and_the_buttons_steer_the_viewer(recorded, out, page)
 
     buttons = page.all(".chooser button")
     assert len(buttons) == 3 and "input-replay" in buttons[1].text
-    buttons[1].click()
+    buttons[1].send_keys(Keys.ENTER)
     assert page.frame() == 0 and "replays episode_" in page.text("#clip")
 
 
@@ -356,7 +365,8 @@ def test_an_episode_without_images_is_drawn_and_fits_a_phone(recorded, out, page
     assert "drawn from the stored states" in page.text(".screens")
     assert page.pixels("#rgb").std() > 10
     # The two courses share their walls, but not their crates.
-    assert 0 < len(page.all("#paths .varies")) < len(page.all("#paths .actor"))
+    common, own, _ = (figure.get_attribute("textContent") for figure in page.all("#paths figure"))
+    assert "wall_left" in common and "crate_1" in own and "crate_1" not in common
 
 
 CHANGING = """function Build(World)
@@ -395,17 +405,18 @@ def test_the_map_follows_actors_in_a_world_without_a_goal(store, tmp_path, out, 
 
 def test_names_stay_text(copy, tmp_path, out, page):
     tamper(copy, "UPDATE episodes SET tag = ?, client_name = ?", MARKUP, MARKUP[:60])
-    tamper(copy, "UPDATE event_rows SET target_id = '<img src=x>' WHERE event = 'hit'")
+    tamper(copy, "UPDATE episodes SET scenario = '<img src=x>'")
     source = copy.rename(tmp_path / "<img src=x>")
     where = "seed < 3 AND tag <> '<img src=x>'"
     summary = report(source, out, "--where", where, "--sample", 1)
     assert summary["frames_by"]["tag"]["named"][0]["name"] == MARKUP
     page.open(out)
-    assert page.all("img") == [] and len(page.all("script")) == 3
+    assert page.all("img") == [] and len(page.all("script")) == 4
     assert str(source) in page.text("#source") and where in page.text("#source")
     for part in ("#clip", "#sizes"):
         assert MARKUP in page.text(part) and page.text(part).count(MARKUP[:60]) == 2
-    assert "<img src=x>" in page.text("#shots")
+    for part in ("#scenarios", "#paths", "#shots"):
+        assert "<img src=x>" in page.text(part)
 
 
 def test_unreal_folders_show_their_images_and_how_far_a_replay_strays(tmp_path, out, page):

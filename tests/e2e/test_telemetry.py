@@ -339,7 +339,7 @@ def test_the_report_shows_the_match_beside_the_stores_shots(summarize, store, tm
     assert values["Kills"][1] == str(combat["kill_events"])
     their_mean = combat["engagement_distance_raw"]["mean"]
     assert values["Mean distance"] == (f"{mean_cm:,.0f}", f"{their_mean:,.0f}")
-    assert all(words in text for words in ("Baltic_Main", "anything solid", "no unit"))
+    assert all(words in text for words in ("Baltic_Main", "strikes a target", "no unit"))
     assert not re.search(r"NaN|undefined|null", text)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, run
+from harness import BUILD, ROOT, run
 
 CASES = [
     (source.stem, name)
@@ -17,5 +17,6 @@ CASES = [
 @pytest.mark.parametrize(("program", "name"), CASES)
 def test_unit(program, name, tmp_path, monkeypatch):
     monkeypatch.setenv("ONLY_TEST", name)
+    monkeypatch.setenv("SOURCE_ROOT", str(ROOT))
     result = run(BUILD / "tests" / "unit" / program, cwd=tmp_path)
     assert f"[       OK ] {name}\n" in result.stdout

@@ -2,6 +2,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/dataset/check/check.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 
 static const Usage USAGE = {
     "simtrace compare",
@@ -44,8 +45,8 @@ static bool read_side(Side *side, const char *path, const char *name, Error *err
 static void print_side(const char *label, const Episode *episode, int64_t frames)
 {
     const EpisodeRow *row = &episode->row;
-    printf("%-18s%s: %lld frames, %d of %d shots hit\n", label, row->episode_id, (long long)frames,
-           row->shots_hit, row->shots_fired);
+    printf("%-18s%s: %lld frames, %d shot%s\n", label, row->episode_id, (long long)frames,
+           row->shots_fired, text_plural(row->shots_fired));
 }
 
 static void print_comparison(const Comparison *c, const Episode *original, const Episode *replay)

@@ -4,7 +4,7 @@
 SELECT episode_id, mode, scenario, seed, json_extract(settings, '$.noise') AS noise, status,
        end_reason, success, frame_count AS frames, capture_frames AS images,
        CASE WHEN capture_every THEN image_width || 'x' || image_height END AS size,
-       shots_hit || '/' || shots_fired AS hits,
+       shots_fired AS shots,
        CASE WHEN total_reward NOT NULL THEN printf('%%.2f', total_reward) END AS reward, tag,
        CASE WHEN parent_episode_id NOT NULL AND mode != 'input-replay'
                 THEN parent_episode_id || '@' || branch_frame
@@ -39,8 +39,10 @@ FROM observations WHERE episode_id = %Q GROUP BY name ORDER BY name;
 
 -- Of the match that an episode is in.
 -- name: show_players
-SELECT pawn, team, episode_id, client_name, first_world_frame, frame_count AS frames, end_reason,
-       success, shots_fired, shots_hit,
+SELECT pawn, team, episode_id, client_name, first_world_frame, frame_count AS frames, status,
+       end_reason, success, shots_fired,
+       (SELECT count(*) FROM whole_events
+        WHERE whole_key = player.episode_key AND event = 'hit' AND victim) AS pawns_hit,
        (SELECT count(*) FROM whole_events WHERE whole_key = player.episode_key AND event = 'kill')
            AS kills
 FROM episodes AS player
@@ -48,7 +50,7 @@ WHERE match_id = (SELECT match_id FROM episodes WHERE episode_id = %Q AND match_
 ORDER BY pawn;
 
 -- name: show_branches
-SELECT episode_id AS branch, branch_frame, mode, frame_count AS frames, end_reason, success
+SELECT episode_id AS branch, branch_frame, mode, frame_count AS frames, status, end_reason, success
 FROM episodes WHERE parent_episode_id = %Q AND mode != 'input-replay' ORDER BY episode_id;
 
 -- Those that share a match with one in a JSON list of ids, or branch from one.

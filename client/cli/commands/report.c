@@ -49,12 +49,12 @@ static bool report_on(Command *call, const Source *source, const ReportOptions *
 bool cli_report(Command *call, Error *error)
 {
     EpisodeFilter filter = {0};
-    ReportOptions options = {.sample = REPORT_SAMPLE_DEFAULT};
+    ReportOptions options = {.sample = SAMPLE_BY_SCENARIOS};
     const char *aggregate_path = NULL;
     const Option own[] = {
         WHERE_OPTION(filter),
-        {"--sample", "N", "episodes in the viewer (default 6)", .integer = &options.sample,
-         .max = REPORT_SAMPLE_MAX},
+        {"--sample", "N", "episodes in the viewer (default: 6, or one of each scenario)",
+         .integer = &options.sample, .max = SAMPLE_MAX},
         {"--telemetry", "FILE", "show a PUBG match's aggregate beside the shots",
          .text = &aggregate_path},
         {0},

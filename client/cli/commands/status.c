@@ -56,8 +56,8 @@ static void print_status(const json_t *status)
            number(seats, "playing"), number(seats, "max"), number(seats, "saving"),
            number(seats, "away"), number(status, "connections"));
     print_ticks(json_object_get(status, "ticks"));
-    printf("episodes   %.0f complete, %.0f incomplete\n", number(recording, "complete"),
-           number(recording, "incomplete"));
+    printf("episodes   %.0f complete, %.0f incomplete since this daemon started\n",
+           number(recording, "complete"), number(recording, "incomplete"));
     printf("frames     %.0f, of which %.0f filled; %.0f rows queued\n", number(recording, "frames"),
            number(recording, "filled_frames"), number(recording, "rows_queued"));
     printf("images     %.0f written, %.0f dropped, %.0f queued; %zu workers, %.0f restarts\n",

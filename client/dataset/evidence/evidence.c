@@ -151,21 +151,39 @@ static json_t *find(json_t *value, const char *const *keys)
 #define AT(object, ...) find(object, (const char *const[]){__VA_ARGS__, NULL})
 #define FIGURE(object, ...) json_number_value(AT(object, __VA_ARGS__)) // 0 if it is absent
 
-static void put_outcomes(Bytes *out, json_t *outcomes)
+// A scenario's name is the user's text, so nothing in it may be read as Markdown.
+static void put_escaped(Bytes *out, const char *text)
 {
-    const char *mode, *reason;
-    json_t *reasons, *count;
-    json_object_foreach(outcomes, mode, reasons)
+    for (; *text; text++)
+        bytes_format(out, "%s%c", strchr("\\`*_[]<>|&~$", *text) ? "\\" : "", *text);
+}
+
+static void put_scenario(Bytes *out, json_t *group)
+{
+    const char *scenario = json_string_value(AT(group, "scenario"));
+    const char *player = json_string_value(AT(group, "player"));
+    bytes_append_text(out, "| ");
+    put_escaped(out, !player ? "all others" : scenario ? scenario : "");
+    bytes_append_text(out, json_is_true(AT(group, "foreign")) ? " (another engine) | " : " | ");
+    put_escaped(out, player ? player : "");
+    bytes_format(out, " | %.0f |", FIGURE(group, "episodes"));
+    const char *reason, *separator = "";
+    json_t *count;
+    json_object_foreach(AT(group, "outcomes"), reason, count)
     {
-        bytes_format(out, "| Outcomes, %s |", mode);
-        const char *separator = "";
-        json_object_foreach(reasons, reason, count)
-        {
-            bytes_format(out, "%s %.0f %s", separator, json_number_value(count), reason);
-            separator = ",";
-        }
-        bytes_append_text(out, " |\n");
+        bytes_format(out, "%s %.0f %s", separator, json_number_value(count), reason);
+        separator = ",";
     }
+    if (json_is_null(AT(group, "success_rate")))
+        bytes_append_text(out, " | |");
+    else
+        bytes_format(out, " | %.0f of %.0f |", FIGURE(group, "succeeded"),
+                     FIGURE(group, "finished"));
+    if (json_is_null(AT(group, "shots", "hit_rate")))
+        bytes_append_text(out, " |\n");
+    else
+        bytes_format(out, " %.0f of %.0f |\n", FIGURE(group, "shots", "hit"),
+                     FIGURE(group, "shots", "fired"));
 }
 
 static double capture_total(json_t *summary, const char *key)
@@ -182,9 +200,6 @@ static void put_figures(Bytes *out, json_t *summary)
                  frames / FRAMES_PER_SECOND / 60);
     bytes_format(out, "| RGB and depth pairs | %.0f, and %.0f dropped |\n",
                  capture_total(summary, "images"), capture_total(summary, "dropped"));
-    put_outcomes(out, AT(summary, "outcomes"));
-    bytes_format(out, "| Shots | %.0f fired, %.0f hit |\n", FIGURE(summary, "shots", "fired"),
-                 FIGURE(summary, "shots", "hit"));
     json_t *replays = AT(summary, "replays");
     if (FIGURE(replays, "episodes") > 0)
         bytes_format(out,
@@ -216,18 +231,17 @@ static void put_sample_files(Bytes *out, const char *sample_id, const FrameRange
 static void evidence_readme_put(Bytes *out, json_t *summary, const char *sample_id,
                                 const FrameRange *range, const char *video)
 {
-    Bytes figures = {0}, sample_files = {0}, hash = {0}, made_by = {0};
+    Bytes figures = {0}, scenarios = {0}, sample_files = {0}, hash = {0}, made_by = {0};
     put_figures(&figures, summary);
+    for (size_t i = 0; i < json_array_size(AT(summary, "scenarios")); i++)
+        put_scenario(&scenarios, json_array_get(AT(summary, "scenarios"), i));
     put_sample_files(&sample_files, sample_id, range, video);
     bytes_append_text(&hash, json_string_value(AT(summary, "hashes", "sha256")));
     bytes_append_text(&made_by, json_string_value(AT(summary, "made_by")));
 
     const Slot slots[] = {
-        {"figures", &figures},
-        {"sample_files", &sample_files},
-        {"hash", &hash},
-        {"made_by", &made_by},
-        {0},
+        {"figures", &figures}, {"scenarios", &scenarios}, {"sample_files", &sample_files},
+        {"hash", &hash},       {"made_by", &made_by},     {0},
     };
     template_fill(out, EMBEDDED_EVIDENCE_README_MD, slots);
     for (const Slot *slot = slots; slot->name; slot++)
@@ -322,7 +336,7 @@ static bool check_video_can_be_made(const Evidence *evidence, Error *error)
 
 static bool write_report(Evidence *evidence, Error *error)
 {
-    ReportOptions options = {evidence->options->where, REPORT_SAMPLE_DEFAULT, .anonymous = true};
+    ReportOptions options = {evidence->options->where, SAMPLE_BY_SCENARIOS, .anonymous = true};
     Report *report = &evidence->report;
     return report_write(evidence->source, &options, evidence->output, report, error) &&
            (report->errors == 0 ||

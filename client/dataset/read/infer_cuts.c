@@ -26,14 +26,9 @@ typedef struct InferringSource {
 
 static bool scripts_can_steer(const Episode *episode)
 {
-    static const char *const METHODS[] = {"MoveForward", "MoveRight", "Turn", "LookUp", "Jump"};
-    array_for_each (asset, &episode->assets) {
-        const Bytes *text = &(*asset)->bytes;
-        for (size_t i = 0; (*asset)->kind == ASSET_SCRIPT && i < COUNT_OF(METHODS); i++)
-            if (text->count > 0 && memmem(text->items, text->count, METHODS[i], strlen(METHODS[i])))
-                return true;
-    }
-    return false;
+    static const char *const METHODS[] = {"MoveForward", "MoveRight", "Turn",
+                                          "LookUp",      "Jump",      NULL};
+    return episode_scripts_mention(episode, METHODS);
 }
 
 // Where the recorded action would take the pawn with nothing in its way.

@@ -152,6 +152,7 @@ static bool check_and_hash_episode(void *context, void *own_worker, size_t index
     if (worker->has_valid_rows) {
         check_images(loaded);
         worker->input = compare_with_parent(pass->source, &loaded->episode, &worker->parent);
+        worker->input.aims = episode_world_aims(&loaded->episode);
     }
     // Before hashing, or a guess at a name could be tested against the hash.
     if (pass->anonymous)
@@ -160,25 +161,43 @@ static bool check_and_hash_episode(void *context, void *own_worker, size_t index
     return true;
 }
 
+static bool add_chunk(Pass *pass, ShotClassifier *shots, const RowBatch *chunk, Error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
+        if (SECTIONS[i]->add_chunk)
+            SECTIONS[i]->add_chunk(pass->states[i], shots->episode, chunk);
+    array_for_each (event, &chunk->events) {
+        if (!event_is_shot_outcome(event))
+            continue;
+        ShotOutcome outcome;
+        if (!shot_classify(shots, event, &outcome, error))
+            return false;
+        for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
+            if (SECTIONS[i]->add_shot)
+                SECTIONS[i]->add_shot(pass->states[i], shots->episode, event, outcome);
+    }
+    return true;
+}
+
 static bool add_figures(Pass *pass, ReportWorker *worker, const char *name, Error *error)
 {
     const Episode *episode = worker->input.episode;
-    bool has_collided = false;
-    for (int32_t index = 0; index < episode_chunk_count(episode); index++) {
-        RowBatch *chunk = &worker->chunk;
-        if (!episode_read_chunk(episode, index, chunk, error))
-            return false;
-        for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
-            if (SECTIONS[i]->add_chunk)
-                SECTIONS[i]->add_chunk(pass->states[i], episode, chunk);
-        array_for_each (frame, &chunk->frames)
+    ShotClassifier shots = {episode};
+    bool ok = true, has_collided = false;
+    for (int32_t index = 0; ok && index < episode_chunk_count(episode); index++) {
+        ok = episode_read_chunk(episode, index, &worker->chunk, error) &&
+             add_chunk(pass, &shots, &worker->chunk, error);
+        array_for_each (frame, &worker->chunk.frames)
             has_collided |= frame->collision;
     }
+    shot_classifier_free(&shots);
+    if (!ok)
+        return false;
     for (size_t i = 0; i < COUNT_OF(SECTIONS); i++)
         if (SECTIONS[i]->add)
             SECTIONS[i]->add(pass->states[i], &worker->input);
     sampler_offer(&pass->totals->sampler, name, &episode->row, has_collided);
-    return trajectories_add(&pass->totals->paths, episode, error);
+    return path_sample_add(&pass->totals->paths, episode, error);
 }
 
 static bool add_episode(void *context, void *own_worker, size_t index, Error *error)
@@ -190,7 +209,8 @@ static bool add_episode(void *context, void *own_worker, size_t index, Error *er
     if (worker->has_valid_rows &&
         !add_figures(pass, worker, pass->source->names.items[index], error))
         return false;
-    return hash_list_add(&pass->hashes, &worker->hash_line, error);
+    return episode_list_add(&totals->episodes, &worker->loaded, error) &&
+           hash_list_add(&pass->hashes, &worker->hash_line, error);
 }
 
 static void cleanup_worker(void *own_worker)
@@ -230,13 +250,10 @@ static void total_source_itself(ReportTotals *totals, const Source *source)
 bool report_totals_run(ReportTotals *totals, const Source *source, const ReportOptions *options,
                        const Output *output, Error *error)
 {
-    *totals = (ReportTotals){
-        .sections = json_object(),
-        .paths = trajectories_start(source->names.count),
-        .sampler = {(size_t)options->sample},
-    };
+    *totals = (ReportTotals){.sections = json_object(), .sampler = {options->sample}};
     Pass pass = {totals, source, options->anonymous};
-    if (!hash_list_open(&pass.hashes, output, error))
+    if (!episode_list_open(&totals->episodes, output, error) ||
+        !hash_list_open(&pass.hashes, output, error))
         return false;
     total_source_itself(totals, source);
     bool ok = total_episodes(&pass, error);
@@ -247,7 +264,7 @@ void report_totals_free(ReportTotals *totals)
 {
     validity_free(&totals->validity);
     json_decref(totals->sections);
-    json_decref(totals->paths.maps);
-    json_decref(totals->paths.match_maps);
+    episode_list_close(&totals->episodes);
+    path_sample_free(&totals->paths);
     array_free(&totals->sampler.candidates);
 }

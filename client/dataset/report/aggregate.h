@@ -2,7 +2,8 @@
 // their order, so the result does not depend on how many there are.
 #pragma once
 
-#include "client/dataset/report/course_map.h"
+#include "client/dataset/report/episode_list.h"
+#include "client/dataset/report/paths.h"
 #include "client/dataset/report/sampler.h"
 #include "client/dataset/report/validity.h"
 #include "client/util/atomic_output.h"
@@ -11,7 +12,7 @@
 
 typedef struct ReportOptions {
     const char *where; // that chose the source's episodes, or NULL
-    int64_t sample;    // episodes in the viewer
+    int64_t sample;    // episodes in the viewer, or SAMPLE_BY_SCENARIOS
     bool anonymous;    // leaves out paths, conditions, players' names, tags and settings
     json_t *telemetry; // a real match's figures, or NULL
 } ReportOptions;
@@ -19,7 +20,8 @@ typedef struct ReportOptions {
 typedef struct ReportTotals {
     Validity validity;
     json_t *sections; // each Section's figures, under its key
-    Trajectories paths;
+    EpisodeList episodes;
+    PathSample paths;
     Sampler sampler; // has chosen, and borrows the source's names
     Sha256Text combined_hash;
 } ReportTotals;

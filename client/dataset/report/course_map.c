@@ -3,9 +3,10 @@
 #include "client/dataset/draw/scene_playback.h"
 #include "client/util/json_safe.h"
 #include "common/codec/scene_codec.h"
+#include "common/scene/pawn_body.h"
 #include "common/scene/shot_shapes.h"
 
-#define ACTORS_MAX 500
+#define ACTORS_MAX 1500
 #define CHANGES_MAX 2000
 
 json_t *course_map_point_json(Vec3 position_cm)
@@ -29,17 +30,25 @@ static json_t *corners_json(Bounds box, const Actor *actor)
     return list;
 }
 
-static json_t *actor_json(ActorId id, const Actor *actor)
+// A roof, a lintel or a lamp: the pawn would pass under it, at the height at which it starts.
+static bool is_overhead(const Actor *actor, const EpisodeRow *row)
+{
+    return !(actor->flags & (ACTOR_TARGET | ACTOR_PAWN | ACTOR_CHARACTER | ACTOR_DYNAMIC)) &&
+           actor->bounds.min.z >= row->start.position_cm.z + CAPSULE_HALF_HEIGHT_CM;
+}
+
+static json_t *actor_json(const Actor *actor, const EpisodeRow *row)
 {
     // A tilted box has no four corners from above, so the box around it stands in.
     bool is_upright = fabs(actor->axes.up.z) > 0.999;
     json_t *corners = is_upright ? corners_json(actor->mesh->nodes[0].bounds, actor)
                                  : corners_json(actor->bounds, NULL);
     Color color = actor->material.color;
-    return json_pack("{si so so so s[iii] sb}", "id", id, "name", value_text(actor->name),
+    return json_pack("{si so so so s[iii] sb sb}", "id", actor->id, "name", value_text(actor->name),
                      "corners", corners, "top_cm", value_number(actor->bounds.max.z), "color",
                      color.r, color.g, color.b, "is_floor",
-                     (actor->flags & ACTOR_RECEIVES_SHADOW) != 0);
+                     (actor->flags & ACTOR_RECEIVES_SHADOW) != 0, "is_overhead",
+                     is_overhead(actor, row));
 }
 
 json_t *course_map_json(const Episode *episode)
@@ -51,16 +60,23 @@ json_t *course_map_json(const Episode *episode)
         return json_null();
 
     json_t *actors = json_array();
-    array_for_each (actor, &scene.actors)
-        if (actor->flags & ACTOR_VISIBLE && json_array_size(actors) < ACTORS_MAX)
-            json_array_append_new(actors, actor_json((ActorId)(actor - scene.actors.items), actor));
+    int left_out = 0;
+    array_for_each (actor, &scene.actors) {
+        if (!(actor->flags & ACTOR_VISIBLE))
+            continue;
+        if (json_array_size(actors) < ACTORS_MAX)
+            json_array_append_new(actors, actor_json(actor, &episode->row));
+        else
+            left_out++;
+    }
     Bounds goal = bounds_around(scene.goal_cm, vec3_scale(scene.goal_size_cm, 0.5));
     bool has_goal = scene.goal_size_cm.x > 0;
     scene_free(&scene);
     // As text, because JavaScript's numbers cannot hold every seed.
     json_t *seed = json_sprintf("%lld", (long long)episode->row.setup.seed);
-    return json_pack("{so so so}", "seed", seed, "goal",
-                     has_goal ? corners_json(goal, NULL) : json_null(), "actors", actors);
+    return json_pack("{so so so si}", "seed", seed, "goal",
+                     has_goal ? corners_json(goal, NULL) : json_null(), "actors", actors,
+                     "actors_left_out", left_out);
 }
 
 // Changes
@@ -108,7 +124,8 @@ static bool log_frame(ChangeLog *log, int32_t frame, Error *error)
         const Actor *actor = scene_actor(scene, id);
         if (actor && actor->flags & ACTOR_EFFECT)
             continue;
-        json_t *seen = actor && actor->flags & ACTOR_VISIBLE ? actor_json(id, actor) : json_null();
+        json_t *seen = actor && actor->flags & ACTOR_VISIBLE ? actor_json(actor, &log->episode->row)
+                                                             : json_null();
         json_array_append_new(log->changes, json_pack("[iio]", frame, id, seen));
         log->shown_end = MAX(log->shown_end, id + 1);
     }
@@ -157,115 +174,4 @@ json_t *course_map_changes_json(const Episode *episode, int32_t frame_count, Err
     if (!ok)
         json_decref(log.changes);
     return ok ? log.changes : NULL;
-}
-
-// Trajectories
-
-#define SPREAD_PATHS 60
-#define PATHS_PER_OUTCOME 3 // besides those, so that a rare outcome shows
-#define POINTS_MAX 200
-#define MAPS_MAX 4
-#define JUMP_CM 200 // in one frame, which no pawn covers by itself
-
-Trajectories trajectories_start(size_t episode_count)
-{
-    return (Trajectories){json_array(), json_object(),
-                          .stride = MAX(howmany(episode_count, SPREAD_PATHS), 1)};
-}
-
-// Returns NULL if there is no room for another map.
-static json_t *map_for(Trajectories *paths, const Episode *episode)
-{
-    json_t *key = json_pack("{so sb}", "scenario", value_text(episode->row.setup.scenario),
-                            "foreign", episode_is_foreign(&episode->row));
-    json_t *found = NULL;
-    for (size_t i = 0; !found && i < json_array_size(paths->maps); i++)
-        if (json_equal(json_object_get(json_array_get(paths->maps, i), "of"), key))
-            found = json_array_get(paths->maps, i);
-    if (!found && json_array_size(paths->maps) < MAPS_MAX) {
-        found = json_pack("{sO so s[]}", "of", key, "outline", course_map_json(episode), "paths");
-        json_array_append_new(paths->maps, found);
-    }
-    json_decref(key);
-    return found;
-}
-
-// Marks each actor that the episode has elsewhere or not at all, since its path may go through it.
-static void mark_differences(json_t *outline, const Episode *episode)
-{
-    json_t *own = course_map_json(episode), *actor;
-    size_t i;
-    json_array_foreach(
-        json_object_get(outline, "actors"), i,
-        actor) if (!json_equal(actor, json_array_get(json_object_get(own, "actors"), i)))
-        json_object_set_new(actor, "varies", json_true());
-    json_decref(own);
-}
-
-// Returns NULL on failure.
-static json_t *path_json(const Episode *episode, Error *error)
-{
-    const EpisodeRow *row = &episode->row;
-    int64_t count = MIN(row->frame_count, POINTS_MAX);
-    json_t *points = json_pack("[o]", course_map_point_json(row->start.position_cm));
-    json_t *jumps = json_array(); // the points that the pawn was put at, and did not walk to
-    json_t *path =
-        json_pack("{sb si so so so so}", "success", ending_is_success(&row->ending), "team",
-                  row->team, "jumps", jumps, "episode_id", value_text(row->episode_id),
-                  "end_reason", value_text(ending_name(&row->ending)), "points", points);
-    FrameCursor cursor = {episode};
-    FrameView view;
-    Vec3 position_cm = {0};
-    int32_t frame = 0;
-    for (int64_t point = 1; point <= count; point++) {
-        bool has_jumped = false;
-        for (; frame < point * row->frame_count / count; frame++) {
-            if (!frame_cursor_seek(&cursor, frame, &view, error)) {
-                frame_cursor_free(&cursor);
-                json_decref(path);
-                return NULL;
-            }
-            Vec3 next_cm = view.frame->state.position_cm;
-            has_jumped |= frame > 0 && vec3_distance(next_cm, position_cm) > JUMP_CM;
-            position_cm = next_cm;
-        }
-        if (has_jumped)
-            json_array_append_new(jumps, json_integer(point));
-        json_array_append_new(points, course_map_point_json(position_cm));
-    }
-    frame_cursor_free(&cursor);
-    return path;
-}
-
-// Returns NULL if there is no room for another map.
-static json_t *match_map_for(json_t *maps, const Episode *episode)
-{
-    const char *match_id = episode->row.match_id;
-    if (!json_object_get(maps, match_id) && json_object_size(maps) < MAPS_MAX)
-        json_object_set_new(maps, match_id,
-                            json_pack("{so s[]}", "outline", course_map_json(episode), "paths"));
-    return json_object_get(maps, match_id);
-}
-
-bool trajectories_add(Trajectories *paths, const Episode *episode, Error *error)
-{
-    json_t *match_map =
-        episode_is_player(episode) ? match_map_for(paths->match_maps, episode) : NULL;
-    bool is_due = paths->episodes++ % paths->stride == 0;
-    bool is_rare =
-        paths->seen[episode->row.setup.mode][episode->row.ending.reason]++ < PATHS_PER_OUTCOME;
-    json_t *map = is_due || is_rare ? map_for(paths, episode) : NULL;
-    if (!map && !match_map)
-        return true;
-    json_t *path = path_json(episode, error);
-    if (!path)
-        return false;
-    if (match_map)
-        json_array_append(json_object_get(match_map, "paths"), path);
-    if (map) {
-        mark_differences(json_object_get(map, "outline"), episode);
-        json_array_append(json_object_get(map, "paths"), path);
-    }
-    json_decref(path);
-    return true;
 }

@@ -4,20 +4,19 @@
 #include <sodium.h>
 
 #include "build_info.h"
-#include "client/dataset/report/anonymise.h"
+#include "client/dataset/report/clips.h"
 #include "client/dataset/report/page/charts.js.h"
 #include "client/dataset/report/page/main.js.h"
 #include "client/dataset/report/page/paths.js.h"
 #include "client/dataset/report/page/report.css.h"
 #include "client/dataset/report/page/report.html.h"
+#include "client/dataset/report/page/scenarios.js.h"
 #include "client/dataset/report/page/sections.js.h"
 #include "client/dataset/report/page/telemetry.js.h"
-#include "client/dataset/report/viewer.h"
+#include "client/dataset/report/script_json.h"
 #include "client/dataset/report/viewer_files.h"
-#include "client/util/interrupt.h"
 #include "client/util/json_safe.h"
 #include "client/util/json_text.h"
-#include "client/util/parallel.h"
 #include "client/util/template.h"
 #include "common/base/array.h"
 
@@ -26,21 +25,9 @@
 // Puts the files of page/ and the data together as one HTML file. Its script builds what is seen.
 
 static const char *const SCRIPTS[] = {
-    EMBEDDED_CHARTS_JS,    EMBEDDED_PATHS_JS, EMBEDDED_SECTIONS_JS,
-    EMBEDDED_TELEMETRY_JS, EMBEDDED_MAIN_JS,
+    EMBEDDED_CHARTS_JS,   EMBEDDED_PATHS_JS,     EMBEDDED_SCENARIOS_JS,
+    EMBEDDED_SECTIONS_JS, EMBEDDED_TELEMETRY_JS, EMBEDDED_MAIN_JS,
 };
-
-// With no "<" left, no text in the data can end the element that holds it.
-static int append_escaped(const char *text, size_t size, void *out)
-{
-    const char *end = text + size;
-    for (const char *found; (found = memchr(text, '<', (size_t)(end - text))); text = found + 1) {
-        bytes_append(out, text, (size_t)(found - text));
-        bytes_append_text(out, "\\u003c");
-    }
-    bytes_append(out, text, (size_t)(end - text));
-    return 0;
-}
 
 // How a Content-Security-Policy names the one script, or the one style sheet, that it allows.
 static Bytes policy_hash_of(const Bytes *content)
@@ -54,8 +41,11 @@ static Bytes policy_hash_of(const Bytes *content)
     return hash;
 }
 
+// The list of episodes is never in memory, so the page is filled in two parts, around its slot.
+#define EPISODES_SLOT "{{episodes}}"
+
 // `page_data` is what only the page has: the `maps` and the viewer's `clips`.
-static void page_put(Bytes *out, const json_t *summary, const json_t *page_data)
+static void page_put(Bytes *head, Bytes *tail, const json_t *summary, const json_t *page_data)
 {
     Bytes style = {0}, script = {0}, summary_text = {0}, page_data_text = {0};
     viewer_files_append(&style, &script);
@@ -63,9 +53,8 @@ static void page_put(Bytes *out, const json_t *summary, const json_t *page_data)
     for (size_t i = 0; i < COUNT_OF(SCRIPTS); i++)
         bytes_append_text(&script, SCRIPTS[i]);
     Bytes style_hash = policy_hash_of(&style), script_hash = policy_hash_of(&script);
-    json_dump_callback(summary, append_escaped, &summary_text, JSON_COMPACT);
-    json_dump_callback(page_data, append_escaped, &page_data_text,
-                       JSON_COMPACT | JSON_REAL_PRECISION(7));
+    script_json_put(&summary_text, summary, 0);
+    script_json_put(&page_data_text, page_data, SCRIPT_JSON_SHORT_NUMBERS);
 
     const Slot slots[] = {
         {"style", &style},
@@ -76,77 +65,46 @@ static void page_put(Bytes *out, const json_t *summary, const json_t *page_data)
         {"exhibits", &page_data_text},
         {0},
     };
-    template_fill(out, EMBEDDED_REPORT_HTML, slots);
+    char *html = text_duplicate(EMBEDDED_REPORT_HTML), *list_slot = strstr(html, EPISODES_SLOT);
+    *list_slot = '\0';
+    template_fill(head, html, slots);
+    template_fill(tail, list_slot + strlen(EPISODES_SLOT), slots);
+    free(html);
     for (const Slot *slot = slots; slot->name; slot++)
         free(slot->content->items);
 }
 
 // The files
 
-#define SUMMARY_SCHEMA_VERSION 1
+#define SUMMARY_SCHEMA_VERSION 2
 
-// Of pictures, as they are in the page.
-#define CLIP_BYTES_MAX 2000000
-#define ALL_CLIPS_BYTES_MAX 12000000
-
-typedef struct Clipping {
-    const Source *source;
-    const Sampler *sampler;
-    bool anonymous;
-    json_t *clips;
-} Clipping;
-
-// The worker holds the clip. An episode that was deleted since the first pass has none.
-static bool make_clip(void *context, void *worker, size_t index, Error *error)
+static bool write_page_file(const Bytes *head, const EpisodeList *episodes, const Bytes *tail,
+                            const Output *output, Error *error)
 {
-    const Clipping *clipping = context;
-    const char *name = clipping->sampler->candidates.items[index].name;
-    size_t max_bytes =
-        MIN(CLIP_BYTES_MAX, ALL_CLIPS_BYTES_MAX / clipping->sampler->candidates.count);
-    LoadedEpisode loaded = {0};
-    if (source_read(clipping->source, name, &loaded)) {
-        if (clipping->anonymous)
-            anonymise_episode(&loaded.episode.row);
-        *(json_t **)worker = viewer_data_json(&loaded, max_bytes, clipping->anonymous);
-    }
-    loaded_episode_free(&loaded);
-    return interrupt_check(error);
-}
-
-static void drop_clip(void *worker)
-{
-    json_decref(*(json_t **)worker);
-    *(json_t **)worker = NULL;
-}
-
-static bool take_clip(void *context, void *worker, size_t index, Error *error)
-{
-    (void)index, (void)error;
-    Clipping *clipping = context;
-    if (*(json_t **)worker)
-        json_array_append(clipping->clips, *(json_t **)worker);
-    drop_clip(worker);
-    return true;
+    FILE *file = fopen(path_join(output->draft.text, REPORT_PAGE).text, "we");
+    if (!file)
+        return output_failed(output, error);
+    bool ok =
+        (fwrite(head->items, head->count, 1, file) == 1 && episode_list_copy(episodes, file) &&
+         fwrite(tail->items, tail->count, 1, file) == 1) ||
+        output_failed(output, error);
+    bool closed = fclose(file) == 0;
+    return ok && (closed || output_failed(output, error));
 }
 
 static bool write_page(const Source *source, const ReportOptions *options,
                        const ReportTotals *totals, const json_t *summary, const Output *output,
                        Error *error)
 {
-    Clipping clipping = {source, &totals->sampler, options->anonymous, json_array()};
-    json_t *page_data = json_pack("{sO sO so}", "maps", totals->paths.maps, "match_maps",
-                                  totals->paths.match_maps, "clips", clipping.clips);
-    size_t count = totals->sampler.candidates.count;
-    Progress progress = progress_start((int64_t)count, "episodes for the viewer");
-    bool ok = parallel_run(
-        &(Parallel){count, &clipping, sizeof(json_t *), make_clip, take_clip, drop_clip, &progress},
-        error);
-
-    Bytes page = {0};
+    json_t *page_data = path_sample_json(&totals->paths), *clips = json_array();
+    json_object_set_new(page_data, "clips", clips);
+    Bytes head = {0}, tail = {0};
+    bool ok = clips_make(source, &totals->sampler, options->anonymous, clips, error);
     if (ok)
-        page_put(&page, summary, page_data);
-    ok = ok && output_write(output, REPORT_PAGE, bytes_span(&page), error);
-    array_free(&page);
+        page_put(&head, &tail, summary, page_data);
+    ok = ok && write_page_file(&head, &totals->episodes, &tail, output, error);
+    array_free(&head);
+    array_free(&tail);
     json_decref(page_data);
     return ok;
 }

@@ -8,9 +8,6 @@
 #define REPORT_PAGE "index.html"
 #define REPORT_SUMMARY "summary.json"
 
-#define REPORT_SAMPLE_DEFAULT 6
-#define REPORT_SAMPLE_MAX 24
-
 typedef struct Report {
     json_t *summary;
     int64_t episodes, errors, warnings;

@@ -5,61 +5,63 @@
 
 // Shots
 
-typedef struct ShotCounts {
-    int64_t fired, hit;
-} ShotCounts;
-
 typedef struct ShotStats {
     ShotCounts all, by_mode[MODE_COUNT];
     Distribution hit_distance_cm;
     Breakdown hit_distance_cm_by_target;
 } ShotStats;
 
-static void count_shots(ShotCounts *counts, const EpisodeRow *row)
+static int64_t count_fired(const ShotCounts *counts)
 {
-    counts->fired += row->shots_fired;
-    counts->hit += row->shots_hit;
+    int64_t fired = 0;
+    for (ShotOutcome outcome = 0; outcome < SHOT_OUTCOME_COUNT; outcome++)
+        fired += counts->struck[outcome];
+    return fired;
 }
 
-static void add_hit(ShotStats *stats, const EventRow *hit)
+int64_t shot_counts_hits(const ShotCounts *counts)
 {
-    json_t *data = json_loads(hit->data, 0, NULL);
+    int64_t hits = 0;
+    for (ShotOutcome outcome = 0; outcome < SHOT_OUTCOME_COUNT; outcome++)
+        hits += shot_outcome_is_hit(outcome) ? counts->struck[outcome] : 0;
+    return hits;
+}
+
+json_t *shot_counts_json(const ShotCounts *counts)
+{
+    json_t *struck = json_object();
+    for (ShotOutcome outcome = 0; outcome < SHOT_OUTCOME_COUNT; outcome++)
+        json_object_set_new(struck, SHOT_OUTCOME_NAMES[outcome],
+                            json_integer(counts->struck[outcome]));
+    json_int_t fired = count_fired(counts), hits = shot_counts_hits(counts);
+    return json_pack("{sI sI sI so so}", "fired", fired, "hit", hits, "missed", fired - hits,
+                     "hit_rate", value_share(hits, fired), "struck", struck);
+}
+
+static void add_shot(void *state, const Episode *episode, const EventRow *event,
+                     ShotOutcome outcome)
+{
+    ShotStats *stats = state;
+    stats->all.struck[outcome]++;
+    stats->by_mode[episode->row.setup.mode].struck[outcome]++;
+    if (!shot_outcome_is_hit(outcome))
+        return;
+    json_t *data = json_loads(event->data, 0, NULL);
     double distance_cm = json_number_value(json_object_get(data, "distance_cm"));
     json_decref(data);
     distribution_add(&stats->hit_distance_cm, distance_cm);
-    breakdown_add(&stats->hit_distance_cm_by_target, hit->target_id, distance_cm);
-}
-
-static void add_shots(void *state, const SectionContext *input)
-{
-    ShotStats *stats = state;
-    const Episode *episode = input->episode;
-    count_shots(&stats->all, &episode->row);
-    count_shots(&stats->by_mode[episode->row.setup.mode], &episode->row);
-}
-
-static void add_hits(void *stats, const Episode *episode, const RowBatch *chunk)
-{
-    (void)episode;
-    array_for_each (event, &chunk->events)
-        if (text_equal(event->event, "hit"))
-            add_hit(stats, event);
-}
-
-static json_t *counts_json(ShotCounts counts)
-{
-    return json_pack("{sI sI sI so}", "fired", (json_int_t)counts.fired, "hit",
-                     (json_int_t)counts.hit, "missed", (json_int_t)(counts.fired - counts.hit),
-                     "hit_rate", value_share(counts.hit, counts.fired));
+    // A pawn's name is only its index in one match.
+    breakdown_add(&stats->hit_distance_cm_by_target,
+                  outcome == SHOT_STRUCK_PAWN ? "pawn" : event->target_id, distance_cm);
 }
 
 static json_t *shots_json(const void *state)
 {
     const ShotStats *stats = state;
-    json_t *object = counts_json(stats->all), *by_mode = json_object();
+    json_t *object = shot_counts_json(&stats->all), *by_mode = json_object();
     for (int mode = 0; mode < MODE_COUNT; mode++)
-        if (stats->by_mode[mode].fired > 0)
-            json_object_set_new(by_mode, MODE_NAMES[mode], counts_json(stats->by_mode[mode]));
+        if (count_fired(&stats->by_mode[mode]) > 0)
+            json_object_set_new(by_mode, MODE_NAMES[mode], shot_counts_json(&stats->by_mode[mode]));
     json_object_set_new(object, "by_mode", by_mode);
     json_object_set_new(object, "hit_distance_cm", distribution_json(&stats->hit_distance_cm));
     json_object_set_new(object, "hit_distance_cm_by_target",
@@ -67,7 +69,8 @@ static json_t *shots_json(const void *state)
     return object;
 }
 
-const Section SECTION_SHOTS = {"shots", sizeof(ShotStats), add_shots, shots_json, add_hits};
+const Section SECTION_SHOTS = {"shots", sizeof(ShotStats), .json = shots_json,
+                               .add_shot = add_shot};
 
 // Matches
 

@@ -41,15 +41,10 @@ typedef struct Coverage {
     CellVisit visits[CELL_SLOTS];
 } Coverage;
 
-// By the bot that the settings name, or else by the mode.
 static PlayerCoverage *find_player(Coverage *coverage, const EpisodeRow *row)
 {
-    json_t *settings = json_loads(row->setup.settings, 0, NULL);
-    const char *bot = json_string_value(json_object_get(settings, "bot"));
     char name[NAME_SIZE];
-    bool names_bot = bot && row->setup.mode == MODE_BOT && strlen(bot) < sizeof name;
-    TEXT_COPY(name, names_bot ? bot : MODE_NAMES[row->setup.mode]);
-    json_decref(settings);
+    episode_player_kind(row, name);
     for (size_t i = 0; i < coverage->player_count; i++)
         if (text_equal(coverage->players[i].name, name) || i + 1 == PLAYER_KINDS_MAX)
             return &coverage->players[i];

@@ -5,21 +5,20 @@
 
 // Outcomes
 
-typedef struct ModeOutcomes {
-    int64_t episodes[END_SCRIPT]; // by EndReason
-    Breakdown script_words;
-    int64_t count;
-} ModeOutcomes;
+void outcome_counts_add(OutcomeCounts *counts, const EpisodeRow *row)
+{
+    EndReason reason = episode_outcome(row);
+    counts->count++;
+    if (reason == END_SCRIPT)
+        breakdown_add(&counts->script_words, row->ending.word, 1);
+    else
+        counts->episodes[reason]++;
+}
 
 static void add_outcome(void *state, const SectionContext *input)
 {
     const EpisodeRow *row = &input->episode->row;
-    ModeOutcomes *mode = (ModeOutcomes *)state + row->setup.mode;
-    mode->count++;
-    if (row->ending.reason == END_SCRIPT)
-        breakdown_add(&mode->script_words, row->ending.word, 1);
-    else
-        mode->episodes[row->ending.reason]++;
+    outcome_counts_add((OutcomeCounts *)state + row->setup.mode, row);
 }
 
 static void set_count(json_t *object, const char *key, int64_t count)
@@ -28,13 +27,13 @@ static void set_count(json_t *object, const char *key, int64_t count)
         json_object_set_new(object, key, json_integer(count));
 }
 
-static json_t *reasons_json(const ModeOutcomes *mode)
+json_t *outcome_counts_json(const OutcomeCounts *counts)
 {
     json_t *reasons = json_object();
     for (int reason = 0; reason < END_SCRIPT; reason++)
         set_count(reasons, reason == END_NONE ? "incomplete" : END_REASON_NAMES[reason],
-                  mode->episodes[reason]);
-    const Breakdown *words = &mode->script_words;
+                  counts->episodes[reason]);
+    const Breakdown *words = &counts->script_words;
     for (size_t i = 0; i < words->count; i++)
         set_count(reasons, words->named[i].name, words->named[i].moments.count);
     set_count(reasons, "all others", words->others.count);
@@ -43,24 +42,24 @@ static json_t *reasons_json(const ModeOutcomes *mode)
 
 static json_t *outcomes_json(const void *state)
 {
-    const ModeOutcomes *modes = state;
+    const OutcomeCounts *modes = state;
     json_t *object = json_object();
     for (int mode = 0; mode < MODE_COUNT; mode++)
         if (modes[mode].count > 0)
-            json_object_set_new(object, MODE_NAMES[mode], reasons_json(&modes[mode]));
+            json_object_set_new(object, MODE_NAMES[mode], outcome_counts_json(&modes[mode]));
     return object;
 }
 
-static const Section SECTION_OUTCOMES = {"outcomes", sizeof(ModeOutcomes[MODE_COUNT]), add_outcome,
+static const Section SECTION_OUTCOMES = {"outcomes", sizeof(OutcomeCounts[MODE_COUNT]), add_outcome,
                                          outcomes_json};
 
 static void add_success(void *state, const SectionContext *input)
 {
-    if (ending_is_success(&input->episode->row.ending))
+    if (episode_succeeded(&input->episode->row))
         add_outcome(state, input);
 }
 
-static const Section SECTION_SUCCESSES = {"successes", sizeof(ModeOutcomes[MODE_COUNT]),
+static const Section SECTION_SUCCESSES = {"successes", sizeof(OutcomeCounts[MODE_COUNT]),
                                           add_success, outcomes_json};
 
 // Sizes
@@ -195,7 +194,7 @@ static json_t *branches_json(const void *state)
 static const Section SECTION_BRANCHES = {"branches", sizeof(Branches), add_branch, branches_json};
 
 const Section *const SECTIONS[] = {
-    &SECTION_OUTCOMES, &SECTION_SUCCESSES, &SECTION_SIZES,   &SECTION_LABELS,
-    &SECTION_ACTIONS,  &SECTION_COVERAGE,  &SECTION_FILLED,  &SECTION_SHOTS,
-    &SECTION_MATCHES,  &SECTION_BRANCHES,  &SECTION_REPLAYS, &SECTION_CAPTURE,
+    &SECTION_SCENARIOS, &SECTION_OUTCOMES, &SECTION_SUCCESSES, &SECTION_SIZES, &SECTION_LABELS,
+    &SECTION_ACTIONS,   &SECTION_COVERAGE, &SECTION_FILLED,    &SECTION_SHOTS, &SECTION_MATCHES,
+    &SECTION_BRANCHES,  &SECTION_REPLAYS,  &SECTION_CAPTURE,
 };

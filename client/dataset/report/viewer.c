@@ -1,132 +1,11 @@
 #include "client/dataset/report/viewer.h"
 
 #include "client/dataset/check/check.h"
-#include "client/dataset/draw/frame_images.h"
+#include "client/dataset/draw/shot_outcome.h"
 #include "client/dataset/report/course_map.h"
+#include "client/dataset/report/episode_facts.h"
 #include "client/util/json_safe.h"
-#include "common/image/png_encoder.h"
 #include "proto/messages/script_event_format.h"
-
-// Images
-//
-// An episode's pictures for the viewer, as PNG files in base64.
-
-#define PICTURES_MAX 150
-#define SIDE_MAX 400
-
-static const CaptureSettings DEFAULT_SETTINGS = {320, 180, 3};
-
-typedef struct ViewerImages {
-    json_t *pictures;
-    int32_t every;
-    size_t max_bytes;
-
-    PngEncoder *encoder;
-    Bytes png;
-} ViewerImages;
-
-// The recorded settings where they fit, so that the viewer shows the dataset's own pixels.
-static CaptureSettings choose_settings(const EpisodeRow *row, int32_t frame_count)
-{
-    CaptureSettings settings = row->setup.capture.every > 0 ? row->setup.capture : DEFAULT_SETTINGS;
-    int32_t side = MAX(settings.width, settings.height);
-    if (side > SIDE_MAX && !episode_is_foreign(row)) {
-        settings.width = MAX(settings.width * DEFAULT_SETTINGS.width / side, 8);
-        settings.height = MAX(settings.height * DEFAULT_SETTINGS.width / side, 8);
-    }
-    settings.every *= howmany(howmany(frame_count, settings.every), PICTURES_MAX);
-    return settings;
-}
-
-static Image depth_as_grey(const Image *image)
-{
-    Image grey = image_create(image->width, image->height);
-    for (size_t i = 0; i < (size_t)image->width * (size_t)image->height; i++)
-        memset(&grey.rgb[3 * i], howmany(image->depth[i], 257), 3);
-    return grey;
-}
-
-// Always encoded anew, so that nothing but pixels comes along from another program's file.
-static bool put_png(ViewerImages *strip, json_t *entry, const char *key, const Image *image,
-                    Error *error)
-{
-    if (!png_encode_rgb(strip->encoder, image, &strip->png, error))
-        return false;
-    size_t size = sodium_base64_encoded_len(strip->png.count, sodium_base64_VARIANT_ORIGINAL);
-    char *text = memory_new(size, 1);
-    sodium_bin2base64(text, size, strip->png.items, strip->png.count,
-                      sodium_base64_VARIANT_ORIGINAL);
-    json_object_set_new(entry, key, json_string_nocheck(text));
-    free(text);
-    return true;
-}
-
-static size_t bytes_used(const ViewerImages *strip)
-{
-    size_t bytes = 0;
-    for (size_t i = 0; i < json_array_size(strip->pictures); i++) {
-        const json_t *entry = json_array_get(strip->pictures, i);
-        bytes += json_string_length(json_object_get(entry, "rgb")) +
-                 json_string_length(json_object_get(entry, "depth"));
-    }
-    return bytes;
-}
-
-// How well the pictures compress is not known beforehand.
-static void thin_to_fit(ViewerImages *strip)
-{
-    while (bytes_used(strip) > strip->max_bytes && json_array_size(strip->pictures) > 1) {
-        for (size_t i = 1; i < json_array_size(strip->pictures); i++)
-            json_array_remove(strip->pictures, i);
-        strip->every *= 2;
-    }
-}
-
-static bool take_picture(void *context, const FrameImage *picture, Error *error)
-{
-    ViewerImages *strip = context;
-    if (picture->sim_frame % strip->every != 0)
-        return true;
-
-    json_t *entry = json_pack("{si sb}", "frame", picture->sim_frame, "drawn", picture->was_drawn);
-    json_array_append_new(strip->pictures, entry);
-    Image grey = depth_as_grey(&picture->image);
-    bool ok = put_png(strip, entry, "rgb", &picture->image, error) &&
-              put_png(strip, entry, "depth", &grey, error);
-    image_free(&grey);
-    thin_to_fit(strip);
-    return ok && (bytes_used(strip) <= strip->max_bytes ||
-                  error_failed(error, "its images are too large for this page"));
-}
-
-// A list of `frame`, `drawn`, `rgb` and `depth` that covers the first `frame_count` frames evenly,
-// with as many pictures as fit in `max_bytes`. A depth picture is 8-bit, because a canvas has no
-// more: 0 is no surface, and 1 to 255 span the range of depth.
-// Fails as frame_images_run does.
-static json_t *viewer_images_json(const LoadedEpisode *loaded, int32_t frame_count,
-                                  size_t max_bytes, Error *error)
-{
-    CaptureSettings settings = choose_settings(&loaded->episode.row, frame_count);
-    // libpng is the slower path, but its files are the smaller.
-    ViewerImages strip = {json_array(), settings.every, max_bytes,
-                          .encoder = png_encoder_create(PNG_PATH_LIBPNG)};
-    ImageRequest request = {loaded,
-                            settings,
-                            SENSORS_STORED,
-                            .omit_files = true,
-                            .range = {0, frame_count},
-                            .context = &strip,
-                            .take = take_picture};
-    bool ok = frame_images_run(&request, error);
-    png_encoder_destroy(strip.encoder);
-    array_free(&strip.png);
-    if (ok)
-        return strip.pictures;
-    json_decref(strip.pictures);
-    return NULL;
-}
-
-// Frames and events
 
 #define FRAMES_MAX (120 * FRAMES_PER_SECOND)
 #define EVENTS_MAX 900
@@ -176,54 +55,68 @@ static json_t *event_json(const EventRow *event, bool with_text)
     return object;
 }
 
+// A shot at a wall is a `hit` in the rows, and a miss to the person who looks at it.
+static bool put_shot_outcome(json_t *object, ShotClassifier *shots, const EventRow *event,
+                             Error *error)
+{
+    if (!event_is_shot_outcome(event))
+        return true;
+    ShotOutcome outcome;
+    if (!shot_classify(shots, event, &outcome, error))
+        return false;
+    json_object_set_new(object, "kind", json_string(shot_outcome_is_hit(outcome) ? "hit" : "miss"));
+    json_object_set_new(object, "struck", json_string(SHOT_OUTCOME_NAMES[outcome]));
+    return true;
+}
+
 // It ends before the first frame whose events would not all fit, so that what it shows is whole.
 static bool read_clip(const Episode *episode, bool anonymous, FrameRows *frames, json_t *events,
                       Error *error)
 {
     FrameCursor cursor = {episode};
+    ShotClassifier shots = {episode};
     bool ok = true;
-    for (int32_t frame = 0; frame < MIN(episode->row.frame_count, FRAMES_MAX); frame++) {
+    for (int32_t frame = 0; ok && frame < MIN(episode->row.frame_count, FRAMES_MAX); frame++) {
         FrameView view;
         ok = frame_cursor_seek(&cursor, frame, &view, error);
         if (!ok || json_array_size(events) + view.event_count > EVENTS_MAX)
             break;
         array_push(frames, *view.frame);
-        for (size_t i = 0; i < view.event_count; i++)
-            json_array_append_new(events, event_json(&view.events[i], !anonymous));
+        for (size_t i = 0; ok && i < view.event_count; i++) {
+            json_t *event = event_json(&view.events[i], !anonymous);
+            json_array_append_new(events, event);
+            ok = put_shot_outcome(event, &shots, &view.events[i], error);
+        }
     }
+    shot_classifier_free(&shots);
     frame_cursor_free(&cursor);
     return ok;
 }
 
-static void put_pictures(json_t *clip, const LoadedEpisode *loaded, int32_t frame_count,
-                         size_t max_bytes, bool anonymous)
+// The frames at which the pawn was put somewhere, and did not walk there.
+static json_t *jumps_json(const FrameRows *frames)
 {
-    const EpisodeRow *row = &loaded->episode.row;
-    Error why = {.message = "another engine recorded it, without images"};
-    json_t *pictures = NULL;
-    if (!episode_is_foreign(row) || row->capture_frames > 0) {
-        pictures = viewer_images_json(loaded, frame_count, max_bytes, &why);
-        if (anonymous)
-            TEXT_COPY(why.message, "its images could not be shown");
-    }
-    json_object_set_new(clip, "no_pictures", pictures ? json_null() : value_text(why.message));
-    json_object_set_new(clip, "pictures", pictures ? pictures : json_array());
+    json_t *jumps = json_array();
+    array_for_each (frame, frames)
+        if (frame->cut)
+            json_array_append_new(jumps, json_integer(frame->sim_frame));
+    return jumps;
 }
 
 static json_t *about_json(const EpisodeRow *row)
 {
     // The seed is text, because JavaScript's numbers cannot hold every one.
-    return json_pack("{sb si so ss so so so so so si sb}", "success",
-                     ending_is_success(&row->ending), "branch_frame", row->branch_frame,
-                     "episode_id", value_text(row->episode_id), "mode", MODE_NAMES[row->setup.mode],
-                     "seed", json_sprintf("%lld", (long long)row->setup.seed), "end_reason",
-                     value_text(ending_name(&row->ending)), "client_name",
-                     value_text(row->client_name), "tag", value_text(row->setup.tag),
+    return json_pack("{sb si so ss so so so so so si sb}", "success", episode_succeeded(row),
+                     "branch_frame", row->branch_frame, "episode_id", value_text(row->episode_id),
+                     "mode", MODE_NAMES[row->setup.mode], "seed",
+                     json_sprintf("%lld", (long long)row->setup.seed), "end_reason",
+                     value_text(episode_outcome(row) ? ending_name(&row->ending) : NULL),
+                     "client_name", value_text(row->client_name), "tag", value_text(row->setup.tag),
                      "parent_episode_id", value_text(row->parent_episode_id), "frame_count",
                      row->frame_count, "foreign", episode_is_foreign(row));
 }
 
-json_t *viewer_data_json(LoadedEpisode *loaded, size_t picture_bytes_max, bool anonymous)
+json_t *viewer_data_json(LoadedEpisode *loaded, bool anonymous)
 {
     const Episode *episode = &loaded->episode;
     Error ignored;
@@ -242,7 +135,7 @@ json_t *viewer_data_json(LoadedEpisode *loaded, size_t picture_bytes_max, bool a
         json_object_set_new(clip, "actor_changes", changes);
         json_object_set_new(clip, "depth_range_cm", json_real(DEPTH_RANGE_CM));
         json_object_set_new(clip, "fov_deg", json_real(episode->row.spec.camera.fov_deg));
-        put_pictures(clip, loaded, (int32_t)frames.count, picture_bytes_max, anonymous);
+        json_object_set_new(clip, "jumps", jumps_json(&frames));
     }
     json_decref(events);
     array_free(&frames);

@@ -20,16 +20,15 @@ function judge({ validity, replays }) {
   return warnings > 0 ? ["warning", `${valid}, with ${counted(warnings, "warning")}`, seeValidity] : ["good", valid, null];
 }
 
-function headlineFigures({ sizes, successes, replays, capture }) {
-  const succeeded = sum(Object.values(successes).flatMap(Object.values));
+function headlineFigures({ sizes, scenarios, replays, capture }) {
   return figures({
     Episodes: number(sizes.frames.count),
+    Incomplete: number(sum(scenarios.map((group) => group.incomplete))),
     Frames: number(sizes.frames.sum),
     Play: duration(sizes.frames.sum),
     "Image pairs": number(sum(Object.values(capture).map((cost) => cost?.images ?? 0))),
     "Images on disk": bytes(sizes.image_bytes.sum),
-    Succeeded: percent(succeeded, sizes.frames.count),
-    "Exact replays": replays.compared > 0 ? `${number(replays.exact)} of ${number(replays.compared)}` : NOTHING,
+    ...replays.compared > 0 && { "Exact replays": `${number(replays.exact)} of ${number(replays.compared)}` },
   });
 }
 
@@ -46,13 +45,12 @@ function sectionsFor(summary, exhibits) {
   const validity = ["validity", "Validity", "Validity", validitySection];
   const clips = ["viewer", "Viewer", "A sample of episodes", () => viewer(exhibits.clips)];
   const figureSections = [
-    ["outcomes", "Outcomes", "Outcomes by mode", outcomesSection],
     ["paths", "Paths", "Paths from above", pathsSection],
     ["sizes", "Sizes", "Episode sizes", sizesSection],
     ["actions", "Actions", "Actions by mode", actionsSection],
     ["coverage", "Coverage", "Coverage of actions and ground", coverageSection],
     ["filled", "Filled inputs", "Filled inputs", filledSection],
-    ["shots", "Shots", "Shot ledger", shotsSection],
+    ["shots", "Shots", "Shots by scenario", shotsSection],
     summary.matches.episodes > 0 && ["matches", "Matches", "Shared matches", matchesSection],
     summary.branches.episodes > 0 && ["branches", "Branches", "Branches", branchesSection],
     summary.telemetry && ["telemetry", "PUBG", "Beside a real match", telemetrySection],
@@ -62,6 +60,7 @@ function sectionsFor(summary, exhibits) {
   const hasErrors = summary.validity.errors > 0;
   return [
     hasErrors && validity,
+    summary.sizes.frames.count > 0 && ["scenarios", "Scenarios", "Results by scenario", scenariosSection],
     exhibits.clips.length > 0 && clips,
     !hasErrors && validity,
     ...(summary.sizes.frames.count > 0 ? figureSections : []),
@@ -70,7 +69,8 @@ function sectionsFor(summary, exhibits) {
 }
 
 function main() {
-  const [summary, exhibits] = ["summary-data", "exhibits-data"].map((id) => JSON.parse(document.getElementById(id).textContent));
+  const dataOf = (id) => JSON.parse(document.getElementById(id).textContent);
+  const summary = dataOf("summary-data"), exhibits = { ...dataOf("exhibits-data"), episodes: dataOf("episodes-data") };
   const sections = sectionsFor(summary, exhibits);
   const fill = (selector, ...children) => replaceContent(document.querySelector(selector), children);
   fill("#source", describeSource(summary.source));

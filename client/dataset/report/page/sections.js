@@ -39,17 +39,6 @@ function validitySection({ validity, source }) {
   ];
 }
 
-function outcomesSection({ outcomes, successes }) {
-  const reasons = [...new Set(Object.values(outcomes).flatMap(Object.keys))];
-  const tone = (reason) => endTone(reason, Object.values(successes).some((counts) => Object.hasOwn(counts, reason)));
-  const row = ([mode, counts]) => {
-    const all = sum(Object.values(counts));
-    const cells = reasons.map((reason) => number(Object.hasOwn(counts, reason) ? counts[reason] : 0));
-    return [mode, number(all), ...cells, percent(sum(Object.values(successes[mode] ?? {})), all), stack(counts, tone)];
-  };
-  return table(["Mode", "Episodes", ...reasons.map((reason) => swatch(tone(reason), reason)), "Succeeded", ""], Object.entries(outcomes).map(row));
-}
-
 function sizesSection({ sizes, frames_by }) {
   const { frames, image_bytes } = sizes;
   const labelTable = (heading, breakdown) => breakdown.named.some((entry) => entry.name !== null) &&
@@ -110,21 +99,6 @@ function filledSection({ filled_inputs }) {
   ];
 }
 
-function shotsSection({ shots }) {
-  if (shots.fired === 0) return note("No shot was fired.");
-  const cells = ({ fired, hit, missed }) => [number(fired), number(hit), number(missed), percent(hit, fired)];
-  const [fired, hit, missed, rate] = cells(shots);
-  const targets = breakdownRows(shots.hit_distance_cm_by_target, ({ count, min, mean, max }) => [count, min, mean, max].map(number));
-  return [
-    note("A shot hits if it meets anything solid, a wall included."),
-    figures({ Fired: fired, Hit: hit, Missed: missed, "Hit rate": rate }),
-    table(["Mode", "Fired", "Hit", "Missed", "Hit rate"], Object.entries(shots.by_mode).map(([mode, counts]) => [mode, ...cells(counts)])),
-    shots.hit > 0 && grid(
-      table(["What was hit", "Hits", "Nearest (cm)", "Mean (cm)", "Farthest (cm)"], targets),
-      histogram("Distance of hits", shots.hit_distance_cm, "hits", { name: "cm", size: 1 })),
-  ];
-}
-
 function matchListing({ match_id, scenario, players }, map) {
   const teamOf = ({ team }) => `team-${team}`;
   const COUNTS = ["first_world_frame", "frames", "damage", "damage_taken", "kills", "deaths"];
@@ -136,7 +110,7 @@ function matchListing({ match_id, scenario, players }, map) {
     html("h3", {}, match_id),
     note([scenario, counted(players.length, "player"), ...teams.map((team) => `team ${team}: ${counted(killsOf(team), "kill")}`)].join(" · ")),
     table(["Episode", "Pawn", "Team", "Joined at frame", "Frames", "Damage dealt", "Damage taken", "Kills", "Deaths"], players.map(playerRow)),
-    Boolean(map) && chart("Every player's path", "a path breaks at a respawn", (width) => drawPaths(width, map, teamOf)),
+    Boolean(map) && pathsChart("Every player's path", "a path breaks at a respawn", map, teamOf),
   ];
 }
 
@@ -222,24 +196,6 @@ function captureSection({ capture }) {
     engineCost("Recorded by another engine",
       "Frame time is whatever that engine recorded. It covers other work, and cannot be compared with SimTrace's.",
       capture.foreign, { name: "ms", size: 1 }),
-  ];
-}
-
-function describeOutline(outline) {
-  if (!outline) return "its outline is not recorded";
-  return outline.actors.some((actor) => actor.varies) && `what is dotted differs from course to course, and is shown as in seed ${outline.seed}`;
-}
-
-function pathsSection({ sizes }, { maps }) {
-  const drawn = sum(maps.map((map) => map.paths.length));
-  const mapFigure = (map) => [
-    chart(map.of.foreign ? "Another engine's course" : map.of.scenario, describeOutline(map.outline), (width) => drawPaths(width, map)),
-    html("div", { class: "legend" }, [...new Map(map.paths.map((path) => [reasonOf(path), toneOf(path)]))].map(([reason, tone]) => swatch(tone, reason))),
-  ];
-  return [
-    note(drawn < sizes.frames.count && `${number(drawn)} of ${counted(sizes.frames.count, "episode")}: spread evenly, with a few more of each outcome. `,
-      "A dot marks where a path ends."),
-    maps.map(mapFigure),
   ];
 }
 

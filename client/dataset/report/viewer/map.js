@@ -10,13 +10,20 @@ function extentOf(points) {
   return [...range(0), ...range(1)];
 }
 
+// Twice the area of a parallelogram.
+function footprint({ corners: [[ax, ay], [bx, by], , [dx, dy]] }) {
+  return Math.abs((bx - ax) * (dy - ay) - (by - ay) * (dx - ax));
+}
+
+// Floors go first, and then the rest from the largest down, so that nothing hides a wall. What is overhead is only outlined.
 function drawActors(actors, polyline) {
-  const drawActor = (actor) => svg("polygon", {
-    class: `${actor.is_floor ? "floor" : "actor"} ${actor.varies ? "varies" : ""}`,
-    fill: `rgb(${actor.color.join(" ")})`,
-    points: polyline(actor.corners),
-  }, tooltip(actor.name));
-  return [...actors].sort((a, b) => a.top_cm - b.top_cm).map(drawActor);
+  const LAYERS = ["floor", "overhead", "actor"];
+  const layerOf = (actor) => actor.is_overhead ? "overhead" : actor.is_floor ? "floor" : "actor";
+  const order = (a, b) => LAYERS.indexOf(layerOf(a)) - LAYERS.indexOf(layerOf(b)) ||
+    (layerOf(a) === "floor" ? a.top_cm - b.top_cm : footprint(b) - footprint(a));
+  const drawActor = (actor) => svg("polygon",
+    { class: layerOf(actor), fill: `rgb(${actor.color.join(" ")})`, points: polyline(actor.corners) }, tooltip(actor.name));
+  return [...actors].sort(order).map(drawActor);
 }
 
 function actorsAt({ outline, actor_changes }, frame) {

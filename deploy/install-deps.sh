@@ -29,6 +29,8 @@ packages_for() {
         echo systemd man-db bash-completion zsh fish git strace
         echo xvfb xdotool x11-xkb-utils openssl time python3-pytest-xdist libfaketime python3-websockets
         echo python3-prometheus-client assimp-testmodels
+        # Ubuntu has Firefox only as a snap.
+        if grep -qsx ID=debian /etc/os-release; then echo firefox-esr; fi
         case "$(uname -m)" in
         aarch64) echo gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;
         *) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;

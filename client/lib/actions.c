@@ -103,6 +103,16 @@ void simtrace_unpause(SimtraceSeat *seat)
     seat->is_paused = false;
 }
 
+void client_seat_take_over(SimtraceSeat *seat)
+{
+    if (seat->state.frame < 0)
+        return;
+    seat->next_action_frame = seat->state.frame + 1;
+    seat->pacer = pacer_create(seat->join.lead, seat->next_action_frame);
+    pacer_on_action(&seat->pacer, seat->next_action_frame, client_now_ns(seat->client));
+    seat->is_paused = true;
+}
+
 void client_seat_resend(SimtraceSeat *seat)
 {
     seat->is_synced = true;

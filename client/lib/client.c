@@ -123,6 +123,7 @@ void simtrace_close(SimtraceClient *client)
     array_free(&client->events);
     download_free(&client->download);
     study_state_free(&client->study_state);
+    array_free(&client->scenario_names);
     snapshot_free(&client->snapshot);
     array_free(&client->entry);
     free(client);

@@ -45,7 +45,8 @@ struct SimtraceSeat {
 
     // Of a realtime seat.
     bool is_paused;
-    bool has_sent; // since the latest step came
+    bool is_resumed; // it is from client_resume
+    bool has_sent;   // since the latest step came
     Pacer pacer;
 
     // Kept until they are played, to be sent again after a lost connection.
@@ -82,6 +83,7 @@ struct SimtraceClient {
     char *note_to_free;
     Download download;
     StudyState study_state;
+    Bytes scenario_names; // as in ScenarioList, and terminated; empty until they have come
 
     Array(PendingEvent) events;
     size_t events_delivered;
@@ -109,6 +111,11 @@ void client_on_message(void *object, const Message *message);
 SimtraceSeat *client_join(SimtraceClient *client, const SimtraceJoinOptions *options,
                           const BranchPoint *repeats, SimtraceError *error);
 
+// Takes over a realtime seat of another client, such as a page before its reload. `options` are
+// those that it joined with. If it has played any frame, it starts paused.
+SimtraceSeat *client_resume(SimtraceClient *client, const SimtraceJoinOptions *options,
+                            const char *token, SimtraceError *error);
+
 // Sends a join with `find_layout`. The seat's `closed` will hold the answer.
 SimtraceSeat *client_find_layout(SimtraceClient *client, const SimtraceJoinOptions *options,
                                  SimtraceError *error);
@@ -126,6 +133,9 @@ void client_seat_set_settings(SimtraceSeat *seat, const char *settings);
 
 // Resends the actions, pause and abort that were given while disconnected, or may have been lost.
 void client_seat_resend(SimtraceSeat *seat);
+
+// Call when the first state of a seat from client_resume has come.
+void client_seat_take_over(SimtraceSeat *seat);
 
 // Adjusts a realtime seat's clock, and repeats the actions that the server still lacks.
 void client_seat_on_timing_report(SimtraceSeat *seat, const Step *step);

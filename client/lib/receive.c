@@ -25,6 +25,17 @@ static void on_welcome(SimtraceClient *client)
             client_seat_send_join(seat);
 }
 
+static bool on_scenarios(SimtraceClient *client, const Message *message, Error *error)
+{
+    ScenarioList list = {0};
+    if (!message_read(message, &MESSAGE_SCENARIOS, &list, error))
+        return false;
+    client->scenario_names.count = 0;
+    bytes_append(&client->scenario_names, list.names.data, list.names.size);
+    array_push(&client->scenario_names, '\0');
+    return true;
+}
+
 static bool on_joined(SimtraceClient *client, const Message *message, Error *error)
 {
     // A server that does not say has only the first versions.
@@ -119,12 +130,15 @@ static bool on_step(SimtraceSeat *seat, const Step *step, const Snapshot *snapsh
         }
         if (!client_seat_update_task(seat, step, error))
             return false;
+        bool takes_over = seat->is_resumed && !seat->has_state;
         seat->has_state = true;
         seat->pawn = *pawn;
         keep_snapshot(&seat->latest_snapshot, snapshot);
         describe_step(step, &seat->state);
         client_state_from_pawn(pawn, &seat->scene, &seat->state);
         seat->seen_world_frame = snapshot->world_frame;
+        if (takes_over)
+            client_seat_take_over(seat);
         client_seat_reconcile(seat);
         client_seat_on_timing_report(seat, step);
         queue_event(seat, SIMTRACE_EVENT_STATE);
@@ -256,6 +270,8 @@ void client_on_message(void *object, const Message *message)
         ok = on_script_event(client, message, &error);
     else if (message_is(message, &MESSAGE_SCRIPT_ERROR))
         ok = on_script_error(client, message, &error);
+    else if (message_is(message, &MESSAGE_SCENARIOS))
+        ok = on_scenarios(client, message, &error);
     else if (message_is(message, &MESSAGE_ASSET))
         ok = download_on_offer(&client->download, message, &client->link.send_buffer, &error);
     else

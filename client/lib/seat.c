@@ -15,7 +15,7 @@ void client_seat_send_join(SimtraceSeat *seat)
             seat->follow.offset = 0;
         }
         send_buffer_send(send_buffer, &MESSAGE_FOLLOW, &seat->follow);
-    } else if (seat->has_joined) {
+    } else if (seat->has_joined || seat->is_resumed) {
         Resume resume = {.seat = seat->join.seat};
         TEXT_COPY(resume.token, seat->joined.token);
         send_buffer_send(send_buffer, &MESSAGE_RESUME, &resume);
@@ -24,9 +24,9 @@ void client_seat_send_join(SimtraceSeat *seat)
     }
 }
 
-// `follow` is NULL for a seat that plays.
+// `follow` is NULL for a seat that plays, and `token` for one that is new.
 static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Follow *follow,
-                              SimtraceError *error)
+                              const char *token, SimtraceError *error)
 {
     if (client->link.state == SERVER_CONNECTION_FAILED) {
         client_error_to_public(&client->link.error, error);
@@ -36,6 +36,8 @@ static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Fo
     seat->client = client;
     seat->join = *join;
     seat->is_follower = follow != NULL;
+    seat->is_resumed = token != NULL;
+    TEXT_COPY(seat->joined.token, token ? token : "");
     seat->follow = follow ? *follow : (Follow){0};
     seat->join.seat = seat->follow.seat = ++client->last_number;
     seat->pacer = pacer_create(join->lead, join->from_episode_id[0] ? join->from_frame : 0);
@@ -116,10 +118,21 @@ SimtraceSeat *client_join(SimtraceClient *client, const SimtraceJoinOptions *opt
     join.events = client->wants_events;
     if (repeats)
         join.repeats = *repeats;
-    SimtraceSeat *seat = add_seat(client, &join, NULL, error);
+    SimtraceSeat *seat = add_seat(client, &join, NULL, NULL, error);
     if (seat)
         seat->user_data = options->user_data;
     return seat;
+}
+
+SimtraceSeat *client_resume(SimtraceClient *client, const SimtraceJoinOptions *options,
+                            const char *token, SimtraceError *error)
+{
+    Join join;
+    Error problem;
+    if (make_join(options, &join, &problem) && check_can_predict(client, &join, &problem))
+        return add_seat(client, &join, NULL, token, error);
+    client_error_to_public(&problem, error);
+    return NULL;
 }
 
 SimtraceSeat *client_find_layout(SimtraceClient *client, const SimtraceJoinOptions *options,
@@ -133,7 +146,7 @@ SimtraceSeat *client_find_layout(SimtraceClient *client, const SimtraceJoinOptio
         return NULL;
     }
     join.find_layout = true;
-    return add_seat(client, &join, NULL, error);
+    return add_seat(client, &join, NULL, NULL, error);
 }
 
 SimtraceSeat *simtrace_follow(SimtraceClient *client, const char *episode_id, int offset,
@@ -142,7 +155,7 @@ SimtraceSeat *simtrace_follow(SimtraceClient *client, const char *episode_id, in
     Follow follow = {.offset = offset};
     Error problem;
     if (user_text_copy(follow.episode_id, ID_SIZE, episode_id, "the episode's id", &problem))
-        return add_seat(client, &(Join){0}, &follow, error);
+        return add_seat(client, &(Join){0}, &follow, NULL, error);
     client_error_to_public(&problem, error);
     return NULL;
 }

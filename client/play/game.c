@@ -7,6 +7,9 @@
 #include "proto/messages/script_event_format.h"
 
 #define RESIZE_SETTLE_NS (200 * NS_PER_MS)
+#define RESULT_NS NS_PER_S
+// The usual default of desktops.
+#define DOUBLE_CLICK_NS (500 * NS_PER_MS)
 // After a stall, a stick has not been where it is for the whole time.
 #define STICK_TIME_MAX_S 0.1
 
@@ -33,14 +36,25 @@ static void join(Game *game)
     options.settings = settings;
 
     SimtraceError error;
-    game->seat = simtrace_set_fov(game->client, game->plan.camera.fov_deg, &error)
-                     ? simtrace_join(game->client, &options, &error)
-                     : NULL;
+    const char *token = game->plan.resume_token;
+    game->plan.resume_token = NULL;
+    game->seat = NULL;
+    if (simtrace_set_fov(game->client, game->plan.camera.fov_deg, &error))
+        game->seat = token ? client_resume(game->client, &options, token, &error)
+                           : simtrace_join(game->client, &options, &error);
+    game->teams = 0;
     game->open_seats += game->seat != NULL;
     game->seat_has_old_view = false;
     game->phase = game->seat ? GAME_JOINING : GAME_SAVING;
     if (!game->seat)
         fail(game, error.wrong_call ? ERROR_INPUT : ERROR_FAILED, error.message);
+}
+
+static void join_if_wanted(Game *game)
+{
+    game->phase = GAME_SAVING;
+    if (!game->is_quitting && (game->plan.episodes == 0 || game->played < game->plan.episodes))
+        join(game);
 }
 
 static void next_episode(Game *game)
@@ -51,9 +65,26 @@ static void next_episode(Game *game)
         game->seed = game->seed == INT64_MAX ? 0 : game->seed + 1;
     game->local_player.is_playing = game->has_begun = game->wants_next_seed = false;
     game->seat = game->local_player.seat = NULL;
-    game->phase = GAME_SAVING;
-    if (!game->is_quitting && (game->plan.episodes == 0 || game->played < game->plan.episodes))
-        join(game);
+    join_if_wanted(game);
+}
+
+static void note_loss(Game *game, const SimtraceSeat *seat)
+{
+    if (game->has_lost_episode || seat->next_action_frame == 0)
+        return;
+    game->has_lost_episode = true;
+    game->lost_seed = seat->join.setup.seed;
+}
+
+// Whoever goes on from here plays a lost episode again.
+static void finish(Game *game)
+{
+    list_for_each (seat, &game->client->seats, SimtraceSeat, link)
+        if (!seat->closed.code[0])
+            note_loss(game, seat);
+    if (game->has_lost_episode)
+        game->seed = game->lost_seed;
+    game->phase = GAME_OVER;
 }
 
 static void leave(Game *game)
@@ -77,10 +108,11 @@ void game_start(Game *game, SimtraceClient *client, const GamePlan *plan, const 
         .client = client,
         .plan = *plan,
         .seed = plan->join.seed,
+        .played = plan->played,
         .view_width = screen->image.width,
         .view_height = screen->image.height,
     };
-    join(game);
+    join_if_wanted(game);
 }
 
 void game_free(Game *game)
@@ -91,10 +123,33 @@ void game_free(Game *game)
 
 // The player
 
+void game_choose_scenario(Game *game, const char *scenario)
+{
+    if (game->has_begun)
+        return;
+    game->plan.join.scenario = scenario;
+    game->result = (EpisodeResult){0};
+    game->ending = (Ending){0};
+    leave(game);
+}
+
+bool game_is_showing_result(const Game *game)
+{
+    return game->updated_ns < game->result_until_ns;
+}
+
+void game_take_mouse(Game *game)
+{
+    game->has_mouse = true;
+    game->double_click_until_ns = client_now_ns(game->client) + DOUBLE_CLICK_NS;
+    if (game_is_paused(game))
+        simtrace_unpause(game->seat);
+}
+
 static void ask_to_start(Game *game)
 {
     game->has_mouse = true;
-    game->wants_start = game->phase != GAME_PLAYING;
+    game->wants_start = game->phase != GAME_PLAYING && !game_is_showing_result(game);
     if (game_is_paused(game))
         simtrace_unpause(game->seat);
     start_if_wanted(game);
@@ -102,16 +157,30 @@ static void ask_to_start(Game *game)
 
 static void quit(Game *game)
 {
-    if (game->is_quitting && !simtrace_is_connected(game->client)) {
-        fail(game, ERROR_FAILED,
-             "left while the server was out of reach. It keeps what it had received, as an "
-             "incomplete episode");
+    bool has_unsaved = game->has_begun || game->open_seats > (game->seat != NULL);
+    if (!simtrace_is_connected(game->client) && (game->is_quitting || !has_unsaved)) {
+        if (has_unsaved)
+            fail(game, ERROR_FAILED, "left while the server was out of reach");
         server_connection_give_up(&game->client->link);
-        game->phase = GAME_OVER;
-        return;
+        finish(game);
+    } else {
+        leave(game);
     }
     game->is_quitting = true;
-    leave(game);
+}
+
+// A click that starts the world, or takes the mouse back, was not meant as a shot. Nor was the
+// second half of a double click.
+static void click(Game *game, Button button)
+{
+    bool is_mouse = button == BUTTON_MOUSE;
+    if (is_mouse && game->has_mouse && client_now_ns(game->client) < game->double_click_until_ns)
+        return;
+    if (game->phase == GAME_PLAYING && game->has_mouse)
+        controls_fire(&game->local_player.controls);
+    else if (is_mouse && !game_is_showing_result(game))
+        game_take_mouse(game);
+    ask_to_start(game);
 }
 
 static void press(Game *game, Button button)
@@ -128,10 +197,7 @@ static void press(Game *game, Button button)
         if (game->phase == GAME_PLAYING)
             controls_jump(&game->local_player.controls);
     } else if (button == BUTTON_MOUSE || button == BUTTON_PAD_TRIGGER) {
-        // A click that starts the world, or takes the mouse back, was not meant as a shot.
-        if (is_playing && game->has_mouse)
-            controls_fire(&game->local_player.controls);
-        ask_to_start(game);
+        click(game, button);
     }
 }
 
@@ -153,6 +219,15 @@ static void track_buttons(Game *game, const InputEvent *input_event)
     controls_set_buttons(controls, held);
 }
 
+// The key may have gone down while the game had no focus. It starts nothing, and is no tap.
+static void hold(Game *game, Button button)
+{
+    Controls *controls = &game->local_player.controls;
+    game->is_down[button] = true;
+    input_settings_hold_walk(controls, game->is_down);
+    controls->buttons_held = input_settings_buttons(game_buttons(game), game->is_down);
+}
+
 // A stick that is still held from the last episode starts nothing, just as a held key does not.
 static void tilt(Game *game, const InputEvent *input_event)
 {
@@ -171,18 +246,21 @@ static void tilt(Game *game, const InputEvent *input_event)
 
 static void turn(Game *game, LookDelta by)
 {
-    if (game->phase == GAME_PLAYING)
+    if (game->phase == GAME_PLAYING && !game_is_paused(game))
         controls_turn(&game->local_player.controls, by.right_deg, by.down_deg);
 }
 
 void game_pause(Game *game)
 {
-    controls_release(&game->local_player.controls);
+    // A stick stays as it is: it reports its return to rest even without the focus.
+    Controls *controls = &game->local_player.controls;
+    double stick_right = controls->stick_right, stick_forward = controls->stick_forward;
+    controls_release(controls);
+    controls_set_stick(controls, stick_right, stick_forward);
     memset(game->is_down, 0, sizeof game->is_down);
-    game->look_stick = (Tilt){0};
     game->has_mouse = game->wants_start = false;
     if (game->has_begun) {
-        controls_clear_pending(&game->local_player.controls);
+        controls_clear_pending(controls);
         simtrace_pause(game->seat);
         simtrace_flush(game->client);
     }
@@ -219,31 +297,52 @@ void game_handle_input(Game *game, const InputEvent *input_event)
         quit(game);
         break;
     case INPUT_EVENT_REPEAT:
+        hold(game, input_event->button);
         break;
     }
 }
 
 // The server
 
+// Whether it is an earlier game's, which was over before this one could take it.
+static bool was_missed(const SimtraceSeat *seat)
+{
+    return seat->is_resumed && !seat->has_state;
+}
+
+static const char *describe_failure(const SimtraceOutcome *outcome)
+{
+    if (text_equal(outcome->code, "unknown_token"))
+        return "the server was restarted";
+    return *outcome->message ? outcome->message : outcome->code;
+}
+
 static void on_closed(Game *game, const SimtraceSeat *seat, const SimtraceOutcome *outcome)
 {
     game->open_seats--;
     if (outcome->saved) {
         SavedEpisode saved = {
-            .seed = seat->joined.seed,
+            .seed = was_missed(seat) ? game->seed : seat->joined.seed,
             .frame_count = outcome->frame_count,
             .filled_frames = outcome->filled_frames,
+            .result = episode_result_of(seat, game->ended_teams),
         };
-        TEXT_COPY(saved.episode_id, simtrace_seat_episode_id(seat));
+        TEXT_COPY(saved.episode_id, seat->closed.episode_id);
         TEXT_COPY(saved.end_reason, outcome->end_reason);
         array_push(&game->saved, saved);
         game->saved_ns = game->updated_ns;
     }
+    if (was_missed(seat)) {
+        game->local_player.is_playing = outcome->saved; // so that it counts
+        return;
+    }
+    if (!outcome->saved && !text_equal(outcome->code, "empty"))
+        note_loss(game, seat);
     // Nobody should play on while their episodes are being lost.
     bool is_ok = outcome->saved ? !*outcome->message : text_equal(outcome->code, "empty");
     if (!is_ok) {
         fail(game, text_equal(outcome->code, "invalid") ? ERROR_INPUT : ERROR_FAILED,
-             *outcome->message ? outcome->message : outcome->code);
+             describe_failure(outcome));
         leave(game);
     }
 }
@@ -273,7 +372,34 @@ static void update_combat_state(Game *game, const SimtraceEvent *event)
         if (game->local_player.seat && own.health < game->health)
             game->hurt_ns = game->updated_ns;
         game->health = own.health;
+        array_for_each (pawn, &game->seat->latest_snapshot.pawns)
+            game->teams = MAX(game->teams, pawn->team);
     }
+}
+
+static void on_ended(Game *game)
+{
+    // A world that is asked for again, unplayed, has no result to show.
+    if (game->has_begun) {
+        game->ending = hud_ending_of(game->seat);
+        game->result = episode_result_of(game->seat, game->teams);
+        game->ended_teams = game->teams;
+        game->result_until_ns = game->result.text[0] ? game->updated_ns + RESULT_NS : 0;
+    }
+    next_episode(game);
+}
+
+static void on_first_state(Game *game)
+{
+    LocalPlayer *local_player = &game->local_player;
+    local_player_start(local_player, game->seat);
+    local_player->controls.buttons_sent = 0;
+    local_player->controls.buttons_held = input_settings_buttons(game_buttons(game), game->is_down);
+    TEXT_COPY(game->scenario, simtrace_seat_scenario(game->seat));
+    // An episode that was under way before this game comes paused.
+    game->has_begun = local_player->is_playing = game->seat->is_paused;
+    if (game->phase == GAME_JOINING)
+        game->phase = game->has_begun ? GAME_PLAYING : GAME_READY;
 }
 
 static void handle_event(Game *game, const SimtraceEvent *event)
@@ -283,21 +409,13 @@ static void handle_event(Game *game, const SimtraceEvent *event)
     if (event->seat != game->seat)
         return;
     update_combat_state(game, event);
-    if (event->type == SIMTRACE_EVENT_NOTE) {
+    if (event->type == SIMTRACE_EVENT_NOTE)
         on_script_event(game, event->note);
-    } else if (event->type != SIMTRACE_EVENT_STATE) {
-        // A world that is asked for again, unplayed, has no result to show.
-        if (game->has_begun)
-            game->ending = hud_ending_of(game->seat);
-        next_episode(game);
-    } else if (!game->local_player.seat) {
-        local_player_start(&game->local_player, game->seat);
-        game->local_player.controls.buttons_sent = 0;
-        game->local_player.controls.buttons_held =
-            input_settings_buttons(game_buttons(game), game->is_down);
-        if (game->phase == GAME_JOINING)
-            game->phase = GAME_READY;
-    }
+    else if (event->type == SIMTRACE_EVENT_STATE && !game->local_player.seat)
+        on_first_state(game);
+    else if (event->type == SIMTRACE_EVENT_CLOSED ||
+             (event->type == SIMTRACE_EVENT_ENDED && !was_missed(game->seat)))
+        on_ended(game);
 }
 
 static void poll_events(Game *game)
@@ -313,7 +431,7 @@ static void poll_events(Game *game)
             return;
         handle_event(game, &event);
     }
-    game->phase = GAME_OVER;
+    finish(game);
 }
 
 // An episode's settings have the view's size, so a world that has not started is asked for again.
@@ -340,14 +458,18 @@ static void finish_leaving(Game *game)
         simtrace_abort(game->seat);
 }
 
-static void update_stats(Game *game, const Image *view)
+static void update_stats(Game *game, const Screen *screen)
 {
-    if (!play_stats_add_display_frame(&game->stats,
-                                      game->phase == GAME_PLAYING && !game_is_paused(game),
-                                      game->updated_ns, simtrace_ping_ms(game->client)))
+    bool is_playing = game->phase == GAME_PLAYING && !game_is_paused(game);
+    bool has_new_mouse = is_playing && screen->mouse_mode > game->stats.mouse_mode;
+    if (has_new_mouse)
+        game->stats.mouse_mode = screen->mouse_mode;
+    if (!play_stats_add_display_frame(&game->stats, is_playing, game->updated_ns,
+                                      simtrace_ping_ms(game->client)) &&
+        !has_new_mouse)
         return;
     char settings[SETTINGS_SIZE];
-    play_stats_describe(&game->stats, &game->plan.input_settings, view, settings);
+    play_stats_describe(&game->stats, &game->plan.input_settings, &screen->image, settings);
     client_seat_set_settings(game->seat, settings);
 }
 
@@ -359,9 +481,11 @@ bool game_update(Game *game, const Screen *screen)
     turn(game, input_settings_stick_turn(&game->plan.input_settings, game->look_stick, elapsed_s));
     if (game->phase != GAME_OVER)
         poll_events(game);
+    if (game_is_showing_result(game))
+        controls_clear_pending(&game->local_player.controls);
     start_if_wanted(game);
     track_view_size(game, &screen->image);
-    update_stats(game, &screen->image);
+    update_stats(game, screen);
     if (game->phase == GAME_PLAYING)
         local_player_update(&game->local_player);
     else if (game->phase == GAME_LEAVING)

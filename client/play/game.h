@@ -2,6 +2,7 @@
 // through libsimtrace. For each display frame, give it the new input events, update it and draw it.
 #pragma once
 
+#include "client/play/episode_result.h"
 #include "client/play/input_settings.h"
 #include "client/play/local_player.h"
 #include "client/play/play_stats.h"
@@ -16,6 +17,11 @@ typedef struct GamePlan {
     // Of a study's round, whose seed the server chooses; otherwise NULL. They are borrowed.
     const char *round_title, *round_note;
     CameraDef camera; // zero for the default
+
+    // For a run that goes on from an earlier game's, as after a page's reload.
+    int64_t played;           // toward `episodes`
+    int64_t saved;            // in all
+    const char *resume_token; // of the seat that it held, or NULL; borrowed
 } GamePlan;
 
 typedef enum GamePhase {
@@ -32,6 +38,7 @@ typedef struct SavedEpisode {
     int64_t seed;
     char end_reason[NAME_SIZE];
     int32_t frame_count, filled_frames;
+    EpisodeResult result;
 } SavedEpisode;
 
 // The latest thing that a script printed, or its failure or reload.
@@ -43,9 +50,12 @@ typedef struct ScriptMessage {
 typedef struct Game {
     GamePhase phase;
     Array(SavedEpisode) saved;
-    Error error;    // why it ended early, if it did
-    int64_t seed;   // of this episode; once the game is over, the first that was not played
-    int64_t played; // episodes that have ended
+    Error error; // why it ended early, if it did
+    int64_t
+        seed; // of this episode; once the game is over, the first that was not played, or was lost
+    int64_t played;           // episodes that have ended
+    bool has_lost_episode;    // one that was played could not be saved whole
+    char scenario[NAME_SIZE]; // of the latest world
 
     SimtraceClient *client;
     GamePlan plan;
@@ -60,11 +70,15 @@ typedef struct Game {
     ScriptMessage printed, reloaded; // `reloaded` also has failures
     ScriptMessage event;             // the name of the latest that the scenario recorded
     int32_t health;                  // in the latest state
+    int32_t teams, ended_teams;      // the highest in this episode, and in the previous one
     Ending ending;                   // of the previous episode
+    EpisodeResult result;            // likewise
+    int64_t lost_seed;
     PlayStats stats;
     int view_width, view_height;
     bool seat_has_old_view;
     int64_t updated_ns, resized_ns, saved_ns;
+    int64_t result_until_ns, double_click_until_ns;
     int64_t hurt_ns, died_ns, killed_ns; // the latest of each, or 0
 } Game;
 
@@ -75,13 +89,31 @@ void game_free(Game *game);
 // Those that the scenario declares. There are none while there is no world to show.
 const ButtonSet *game_buttons(const Game *game);
 
+// The world's title and goal. Each is "" if there is none, or no world to show.
+const char *game_title(const Game *game);
+const char *game_goal(const Game *game);
+// The task's instruction, or else the goal in an episode's first seconds, or "".
+const char *game_caption(const Game *game);
+
+// Says what has been saved and what was lost, in a sentence or two.
+void game_describe_saved(int64_t count, bool has_lost_episode, char *text, size_t size);
+
+// Asks for another world in place of one that has not begun. It borrows the name.
+void game_choose_scenario(Game *game, const char *scenario);
+
+// Call when a click outside the game has given it the mouse. It ends a pause, while a world that
+// has not begun goes on waiting.
+void game_take_mouse(Game *game);
+
 void game_handle_input(Game *game, const InputEvent *input_event);
 
 // Call when the person can no longer play: the view is hidden, or has lost the mouse. It releases
-// every control, and stops a solo world. It sends at once, and needs no update to follow.
+// every key and button, and stops a solo world. It sends at once, and needs no update to follow.
 // INPUT_EVENT_FOCUS_LOST does the same. Whatever starts a world also ends the pause.
 void game_pause(Game *game);
 bool game_is_paused(const Game *game);
+// For a moment after a world has ended an episode, no input starts the next.
+bool game_is_showing_result(const Game *game);
 
 // Polls the server and sends the actions that are due. Returns false once the game is over.
 bool game_update(Game *game, const Screen *screen);

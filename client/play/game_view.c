@@ -20,16 +20,31 @@ static const char *const PHASE_NAMES[] = {
     [GAME_LEAVING] = "saving",  [GAME_SAVING] = "saving", [GAME_OVER] = "done",
 };
 
-static void describe_episode(const Game *game, Hud *hud)
+// As the HUD's font can show it.
+typedef struct Title {
+    char text[NAME_SIZE];
+} Title;
+
+static Title title_of(const Game *game)
+{
+    Title title;
+    Bytes plain = hud_to_ascii(hud_can_show(game_title(game)) ? game_title(game) : game->scenario);
+    TEXT_COPY(title.text, (char *)plain.items);
+    array_free(&plain);
+    return title;
+}
+
+static void describe_episode(const Game *game, const Title *title, Hud *hud)
 {
     const SimtraceSeat *seat = game->seat;
     if (game->plan.round_title)
         hud_add(&hud->left, HUD_TEXT, "%s", game->plan.round_title);
     else
-        hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d",
-                MODE_NAMES[seat->joined.mode], seat->joined.seed, MAX(seat->state.frame, 0));
+        hud_add(&hud->left, HUD_TEXT, "%s  seed %" PRId64 "  frame %d", title->text,
+                seat->joined.seed, MAX(seat->state.frame, 0));
     if (seat->join.from_episode_id[0])
         hud_add(&hud->left, HUD_DIM, "branch from frame %d", seat->join.from_frame);
+    hud_add_clock(hud, seat->scene.time_limit_frames - (seat->state.frame + 1));
     hud_add_shots(hud, &seat->state, &seat->scene);
     hud_add_connection(hud, simtrace_ping_ms(game->client), seat->state.filled_frames);
     if (game->plan.episodes > 0 && !game->plan.round_title)
@@ -119,8 +134,10 @@ static const KeyHelp *list_keys(const Game *game, KeyHelp keys[KEY_HELP_MAX])
     return keys;
 }
 
-static void choose_message(const Game *game, Hud *hud, KeyHelp keys[KEY_HELP_MAX])
+static void choose_message(const Game *game, const Title *title, Hud *hud,
+                           KeyHelp keys[KEY_HELP_MAX])
 {
+    const char *goal = hud_can_show(game_goal(game)) ? game_goal(game) : NULL;
     if (!simtrace_is_connected(game->client)) {
         hud->headline = "Connection lost";
         hud->detail = game->is_quitting
@@ -130,15 +147,19 @@ static void choose_message(const Game *game, Hud *hud, KeyHelp keys[KEY_HELP_MAX
                           : "Trying again. Play goes on if the server is back soon.";
     } else if (game->phase == GAME_READY && game->plan.round_title) {
         hud->headline = game->plan.round_title;
+        hud->goal = goal;
         hud->detail = game->plan.round_note;
         hud->keys = list_keys(game, keys);
     } else if (game->phase == GAME_READY) {
-        hud->headline = "Click or move to start";
+        hud->headline = title->text;
+        hud->goal = goal;
+        hud->detail = game_is_showing_result(game) ? "One moment." : "Click or move to start.";
         hud->keys =
             game->played == 0 || game_buttons(game)->count > 0 ? list_keys(game, keys) : NULL;
     } else if (game_is_paused(game)) {
         bool is_solo = simtrace_seat_match_size(game->seat) == 1;
         hud->headline = is_solo ? "Paused. Click to carry on" : "Click to carry on";
+        hud->goal = goal;
         hud->detail = is_solo ? "The world waits for you, for up to 10 minutes."
                               : "The match goes on without you.";
     } else if (game->phase == GAME_JOINING) {
@@ -150,7 +171,9 @@ static void choose_message(const Game *game, Hud *hud, KeyHelp keys[KEY_HELP_MAX
 
 void game_draw(const Game *game, Screen *screen)
 {
-    const char *phase = game_is_paused(game) ? "paused" : PHASE_NAMES[game->phase];
+    const char *phase = game_is_paused(game)           ? "paused"
+                        : game_is_showing_result(game) ? "result"
+                                                       : PHASE_NAMES[game->phase];
     char seed[32];
     TEXT_FORMAT(seed, "seed %" PRId64,
                 game->local_player.seat ? game->seat->joined.seed : game->seed);
@@ -160,30 +183,35 @@ void game_draw(const Game *game, Screen *screen)
     screen->holds_mouse = game->has_mouse && !game->is_quitting;
 
     Hud hud = {0};
+    Title title = title_of(game);
     int height = screen->image.height;
     if (game->local_player.seat) {
         screen_draw_world(screen, local_player_scene(&game->local_player),
                           local_player_camera(&game->local_player),
                           (CameraDef){simtrace_seat_fov_deg(game->local_player.seat)}, height,
                           game->updated_ns);
-        describe_episode(game, &hud);
+        describe_episode(game, &title, &hud);
         describe_fight(game, &hud);
         describe_latest_event(game, &hud);
         describe_script_message(game, &game->printed, HUD_DIM, &hud);
         describe_script_message(game, &game->reloaded, HUD_WARNING, &hud);
         describe_buttons(game, &hud);
         hud_add_task(&hud, game->seat);
+        hud.task.goal = game_caption(game);
         hud.task.hides_instruction = screen->shows_instruction_elsewhere;
     } else if (!screen_clear(screen, game->updated_ns)) {
         return;
     }
     describe_latest_save(game, &hud);
     if (!game->local_player.seat || !game->has_begun ||
-        game->seat->state.frame - game->seat->join.from_frame < RESULT_FRAMES)
+        game->seat->state.frame - game->seat->join.from_frame < RESULT_FRAMES) {
         hud.task.ending = game->ending;
+        hud.task.result = game->result;
+    }
     KeyHelp keys[KEY_HELP_MAX];
-    choose_message(game, &hud, keys);
+    choose_message(game, &title, &hud, keys);
     if (screen->lists_keys_elsewhere)
         hud.keys = NULL;
-    hud_draw(&hud, screen, height);
+    if (!screen->is_behind_menu)
+        hud_draw(&hud, screen, height);
 }

@@ -15,6 +15,7 @@
 #define HEADLINE_HEIGHT (2 * FONT_LINE_HEIGHT + 2)
 #define DETAIL_COLUMNS 72
 #define LABEL_COLUMNS 13
+#define CLOCK_WARNING_S 10
 #define HURT_WIDTH 28
 #define HURT_COLOR ((Rgba8){230, 30, 20, 255})
 
@@ -79,6 +80,13 @@ void hud_add_scores(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene
                     snapshot->scores[team - 1]);
 }
 
+void hud_add_clock(Hud *hud, int32_t frames_left)
+{
+    int32_t left_s = (MAX(frames_left, 0) + FRAMES_PER_SECOND - 1) / FRAMES_PER_SECOND;
+    hud_add(&hud->scores, left_s <= CLOCK_WARNING_S ? HUD_WARNING : HUD_TEXT, "%d:%02d",
+            left_s / 60, left_s % 60);
+}
+
 void hud_add_task(Hud *hud, const SimtraceSeat *seat)
 {
     if (!seat->task)
@@ -124,16 +132,16 @@ static void draw_corner(const Layout *layout, const HudLines *lines, bool is_rig
 
 static void draw_scores(const Layout *layout, const HudLines *scores)
 {
-    int cell = 0;
+    int width = 0;
     for (int i = 0; i < scores->count; i++)
-        cell = MAX(cell, overlay_text_width(scores->items[i].text) + 2 * PADDING);
-    for (int i = 0; i < scores->count; i++) {
-        Rect box = {(layout->width - scores->count * cell) / 2 + i * cell, MARGIN / 2, cell,
-                    FONT_LINE_HEIGHT + 2};
-        overlay_fill(&layout->overlay, box, rgba8_with_alpha(SCREEN_BACKGROUND, 200));
+        width += overlay_text_width(scores->items[i].text) + 2 * PADDING;
+    Rect box = {(layout->width - width) / 2, MARGIN / 2, 0, FONT_LINE_HEIGHT + 2};
+    for (int i = 0; i < scores->count; i++, box.x += box.width) {
         const char *text = scores->items[i].text;
-        overlay_text(&layout->overlay, box.x + (cell - overlay_text_width(text)) / 2, box.y + 3,
-                     text, scores->items[i].text_color);
+        box.width = overlay_text_width(text) + 2 * PADDING;
+        overlay_fill(&layout->overlay, box, rgba8_with_alpha(SCREEN_BACKGROUND, 200));
+        overlay_text(&layout->overlay, box.x + PADDING, box.y + 3, text,
+                     scores->items[i].text_color);
     }
 }
 
@@ -188,19 +196,35 @@ Bytes hud_to_ascii(const char *text)
     return plain;
 }
 
-static HudLines wrap(const char *text, size_t columns)
+static size_t count_question_marks(const char *text)
 {
-    HudLines lines = {0};
-    while (text && *text) {
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '?';
+    return count;
+}
+
+bool hud_can_show(const char *text)
+{
+    Bytes plain = hud_to_ascii(text);
+    bool is_whole = count_question_marks((char *)plain.items) == count_question_marks(text);
+    array_free(&plain);
+    return is_whole;
+}
+
+static void add_wrapped(HudLines *lines, Rgba8 text_color, const char *whole, size_t columns)
+{
+    Bytes plain = hud_to_ascii(whole ? whole : "");
+    for (const char *text = (char *)plain.items; *text;) {
         size_t length = strlen(text);
         if (length > columns) {
             const char *space = memrchr(text, ' ', columns + 1);
             length = space && space > text ? (size_t)(space - text) : columns;
         }
-        hud_add(&lines, HUD_TEXT, "%.*s", (int)length, text);
+        hud_add(lines, text_color, "%.*s", (int)length, text);
         text += length + (text[length] == ' ');
     }
-    return lines;
+    array_free(&plain);
 }
 
 static void draw_key_help(const Overlay *box, const Screen *screen, const KeyHelp *help, int y)
@@ -218,8 +242,11 @@ static void draw_key_help(const Overlay *box, const Screen *screen, const KeyHel
 
 static void draw_box(const Layout *layout, const Hud *hud, const Screen *screen)
 {
-    int columns = (layout->width - 2 * BOX_PADDING) / FONT_ADVANCE;
-    HudLines detail = wrap(hud->detail, (size_t)MAX(MIN(columns, DETAIL_COLUMNS), 1));
+    int room = (layout->width - 2 * BOX_PADDING) / FONT_ADVANCE;
+    size_t columns = (size_t)MAX(MIN(room, DETAIL_COLUMNS), 1);
+    HudLines detail = {0};
+    add_wrapped(&detail, HUD_GOAL, hud->goal, columns);
+    add_wrapped(&detail, HUD_TEXT, hud->detail, columns);
     int width = hud->headline ? 2 * overlay_text_width(hud->headline) : 0, rows = detail.count;
     for (int i = 0; i < detail.count; i++)
         width = MAX(width, overlay_text_width(detail.items[i].text));
@@ -237,7 +264,7 @@ static void draw_box(const Layout *layout, const Hud *hud, const Screen *screen)
     if (hud->headline)
         overlay_text(&large, BOX_PADDING / 2, BOX_PADDING / 2, hud->headline, HUD_TEXT);
     for (int i = 0; i < detail.count; i++, y += FONT_LINE_HEIGHT)
-        overlay_text(&box, BOX_PADDING, y, detail.items[i].text, HUD_TEXT);
+        overlay_text(&box, BOX_PADDING, y, detail.items[i].text, detail.items[i].text_color);
     for (const KeyHelp *help = hud->keys; help && help->does; help++, y += FONT_LINE_HEIGHT)
         draw_key_help(&box, screen, help, y);
 }

@@ -84,7 +84,7 @@ static inline char button_character(Button button)
 
 typedef enum InputEventKind {
     INPUT_EVENT_PRESS,
-    INPUT_EVENT_REPEAT, // of a key that is held
+    INPUT_EVENT_REPEAT, // of a key that is held, perhaps since before the game had the focus
     INPUT_EVENT_RELEASE,
     INPUT_EVENT_MOTION,     // the mouse moved by `right` and `down`, in its own counts
     INPUT_EVENT_MOVE_STICK, // it now stands at `right` and `down`, each from -1 to 1

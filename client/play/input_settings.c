@@ -6,6 +6,13 @@
 #define MOUSE_DEG_PER_COUNT 0.1
 #define STICK_DEG_PER_S 180.0
 
+static const Button WALK_KEYS[DIRECTION_COUNT] = {
+    [DIRECTION_FORWARD] = BUTTON_W,
+    [DIRECTION_BACK] = BUTTON_S,
+    [DIRECTION_LEFT] = BUTTON_A,
+    [DIRECTION_RIGHT] = BUTTON_D,
+};
+
 static double length_of(double right, double down)
 {
     return sqrt(right * right + down * down);
@@ -45,18 +52,19 @@ LookDelta input_settings_stick_turn(const InputSettings *input_settings, Tilt ti
 
 bool input_settings_walk(Controls *controls, const InputEvent *input_event)
 {
-    static const Button KEYS[DIRECTION_COUNT] = {
-        [DIRECTION_FORWARD] = BUTTON_W,
-        [DIRECTION_BACK] = BUTTON_S,
-        [DIRECTION_LEFT] = BUTTON_A,
-        [DIRECTION_RIGHT] = BUTTON_D,
-    };
     for (Direction direction = 0; direction < DIRECTION_COUNT; direction++)
-        if (input_event->button == KEYS[direction] && input_event->kind != INPUT_EVENT_REPEAT) {
+        if (input_event->button == WALK_KEYS[direction] &&
+            input_event->kind != INPUT_EVENT_REPEAT) {
             controls_set_key(controls, direction, input_event->kind == INPUT_EVENT_PRESS);
             return true;
         }
     return false;
+}
+
+void input_settings_hold_walk(Controls *controls, const bool is_down[BUTTON_COUNT])
+{
+    for (Direction direction = 0; direction < DIRECTION_COUNT; direction++)
+        controls->held[direction] = is_down[WALK_KEYS[direction]];
 }
 
 Button input_settings_key_of(const ButtonDef *declared)

@@ -28,6 +28,9 @@ LookDelta input_settings_stick_turn(const InputSettings *input_settings, Tilt ti
 // Gives W, A, S or D to the controls. Returns whether the event was a press or release of one.
 bool input_settings_walk(Controls *controls, const InputEvent *input_event);
 
+// Holds the directions whose keys are down, without a tap.
+void input_settings_hold_walk(Controls *controls, const bool is_down[BUTTON_COUNT]);
+
 // The key or mouse button that the scenario chose, or BUTTON_NONE if this build does not know it.
 Button input_settings_key_of(const ButtonDef *declared);
 // A bit for each of the scenario's buttons whose key or gamepad button is down.

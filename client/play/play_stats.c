@@ -25,6 +25,8 @@ bool play_stats_add_display_frame(PlayStats *stats, bool is_playing, int64_t now
 void play_stats_describe(const PlayStats *stats, const InputSettings *input_settings,
                          const Image *view, char settings[SETTINGS_SIZE])
 {
+    static const char *const MOUSE[] = {
+        "", [MOUSE_RAW] = ",\"raw_mouse\":true", [MOUSE_ADJUSTED] = ",\"raw_mouse\":false"};
     char rate[48] = "", ping[48] = "";
     if (stats->played_ns > 0)
         TEXT_FORMAT(rate, ",\"frame_rate\":%.1f",
@@ -33,8 +35,8 @@ void play_stats_describe(const PlayStats *stats, const InputSettings *input_sett
         TEXT_FORMAT(ping, ",\"ping_ms\":%.1f", (double)stats->ping_sum_ms / (double)stats->pings);
     text_format(settings, SETTINGS_SIZE,
                 "{\"sensitivity\":%g,\"stick_sensitivity\":%g,\"dead_zone\":%g,\"invert\":%s,"
-                "\"view_width\":%d,\"view_height\":%d%s%s}",
+                "\"view_width\":%d,\"view_height\":%d%s%s%s}",
                 input_settings->sensitivity, input_settings->stick_sensitivity,
                 input_settings->dead_zone, input_settings->invert ? "true" : "false", view->width,
-                view->height, rate, ping);
+                view->height, rate, ping, MOUSE[stats->mouse_mode]);
 }

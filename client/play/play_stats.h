@@ -13,6 +13,7 @@ typedef struct PlayStats {
     int64_t played_ns, reported_ns;
     int64_t display_frames;
     int64_t pings, ping_sum_ms;
+    MouseMode mouse_mode; // MOUSE_ADJUSTED if it ever was
 } PlayStats;
 
 // Call it for each display frame. Returns whether the server should be told again.

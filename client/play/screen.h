@@ -8,13 +8,22 @@
 
 #define SCREEN_BACKGROUND ((Rgba8){18, 21, 27, 255})
 
+// How the mouse's movement reaches the game.
+typedef enum MouseMode {
+    MOUSE_UNKNOWN,
+    MOUSE_RAW,
+    MOUSE_ADJUSTED, // by the system's acceleration and scaling
+} MouseMode;
+
 typedef struct Screen {
     Image image;
     char title[160];
     bool holds_mouse;
+    MouseMode mouse_mode;                 // for the window to set, while it holds the mouse
     const char *key_labels[BUTTON_COUNT]; // as on a US keyboard, unless the window knows better
     bool lists_keys_elsewhere;            // so the game leaves out its own list
     bool shows_instruction_elsewhere;     // likewise
+    bool is_behind_menu;                  // so the game leaves out its whole HUD
 
     Renderer *renderer;
     int64_t keep_until_ns;

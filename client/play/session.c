@@ -60,6 +60,19 @@ static SessionPage with_code(const Session *session, const char *title, const ch
     return (SessionPage){title, text, session->client->study_state.place.completion_code, "", ""};
 }
 
+// Writes the latest result, what was saved and any cause to `text`.
+static void describe_end(Session *session, const char *cause)
+{
+    const Game *game = &session->game;
+    char saved[256] = "The rounds that you finished are saved. " PLACE_IS_KEPT;
+    if (!session->is_study)
+        game_describe_saved(session->plan.saved + (int64_t)session->saved.count,
+                            game->has_lost_episode, saved, sizeof saved);
+    const char *result = *cause ? "" : game->result.text;
+    TEXT_FORMAT(session->text, "%s%s%s%s%s%s", result, *result ? ".\n\n" : "", saved,
+                *cause ? "\n\nThe cause: " : "", cause, *cause ? "." : "");
+}
+
 static SessionPage lost(Session *session)
 {
     const Goodbye *goodbye = &session->client->link.goodbye;
@@ -72,9 +85,8 @@ static SessionPage lost(Session *session)
         return notice("This link does not work", session->text);
     }
     bool has_answered = goodbye->code[0] != '\0';
-    TEXT_FORMAT(session->text, "%s%sThe cause: %s.", session->is_study ? PLACE_IS_KEPT : "",
-                session->is_study ? "\n\n" : "",
-                has_answered ? goodbye->message : session->error.message);
+    describe_end(session, has_answered ? goodbye->message : session->error.message);
+    session->sequel = SEQUEL_RETRY;
     return notice(has_answered ? "The server has closed the connection"
                                : "The server cannot be reached",
                   session->text);
@@ -82,14 +94,18 @@ static SessionPage lost(Session *session)
 
 static SessionPage left(Session *session)
 {
-    size_t count = session->saved.count;
     if (session->is_study)
         return notice("You have left the study", PLACE_IS_KEPT);
     bool has_failed = session->error.kind != ERROR_NONE;
-    TEXT_FORMAT(session->text, "%zu episode%s been saved.%s%s", count,
-                count == 1 ? " has" : "s have", has_failed ? "\n\nThe cause: " : "",
-                has_failed ? session->error.message : "");
-    return notice(has_failed ? "The game had to stop" : "Thank you for playing", session->text);
+    describe_end(session, has_failed ? session->error.message : "");
+    if (!has_failed) {
+        session->sequel = SEQUEL_PLAY_AGAIN;
+        return notice("Thank you for playing", session->text);
+    }
+    bool has_stopped_play = session->game.has_lost_episode || session->saved.count > 0;
+    session->sequel = session->game.has_lost_episode ? SEQUEL_RETRY : SEQUEL_RETRY_OR_CHOOSE;
+    return notice(has_stopped_play ? "The game had to stop" : "The game could not start",
+                  session->text);
 }
 
 // May overwrite `session->text`.

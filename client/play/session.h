@@ -40,10 +40,19 @@ typedef struct SessionPage {
     const char *yes, *no; // the labels of the answers; "" for one that is not offered
 } SessionPage;
 
+// What a front end that can start a new session should offer on the last page of this one.
+typedef enum SessionSequel {
+    SEQUEL_NONE,
+    SEQUEL_PLAY_AGAIN,
+    SEQUEL_RETRY,
+    SEQUEL_RETRY_OR_CHOOSE, // the server is there, and may have another world to give
+} SessionSequel;
+
 typedef struct Session {
     SessionPhase phase;
     SessionPage page;
     uint32_t page_number; // it changes whenever the phase or the page does
+    SessionSequel sequel;
     bool is_study;
     Game game;                 // the latest; zeroed before the first
     Array(SavedEpisode) saved; // by the games that are over

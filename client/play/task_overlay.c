@@ -160,25 +160,36 @@ static void draw_observations(const TaskOverlay *task, const Overlay *overlay, i
     }
 }
 
-static void draw_result(const Ending *ending, const Overlay *overlay, int width)
+static EpisodeResult name_ending(const Ending *ending)
 {
-    bool is_success = ending_is_success(ending);
-    char text[END_WORD_SIZE + 16];
-    TEXT_FORMAT(text, "%s: %s", is_success ? "Success" : "Ended", ending_name(ending));
+    EpisodeResult result = {.is_good = ending_is_success(ending)};
+    if (end_reason_is_natural(ending->reason))
+        TEXT_FORMAT(result.text, "%s: %s", result.is_good ? "Success" : "Ended",
+                    ending_name(ending));
+    return result;
+}
+
+static void draw_result(const EpisodeResult *result, const Overlay *overlay, int width)
+{
+    const char *text = result->text;
     int box_width = overlay_text_width(text) + 2 * PADDING, factor = 2 * box_width <= width ? 2 : 1;
     Overlay large = *overlay;
     large.scale *= factor;
     Rect box = {(width / factor - box_width) / 2, RESULT_TOP / factor, box_width,
                 FONT_LINE_HEIGHT + 2};
     overlay_fill(&large, box, BACKGROUND);
-    overlay_text(&large, box.x + PADDING, box.y + 3, text, is_success ? HUD_GOOD : HUD_WARNING);
+    overlay_text(&large, box.x + PADDING, box.y + 3, text,
+                 result->is_good ? HUD_GOOD : HUD_WARNING);
 }
 
 void task_overlay_draw(const TaskOverlay *task, const Overlay *overlay, int width, int height)
 {
     draw_observations(task, overlay, width, height);
-    if (task->values && !task->hides_instruction)
-        draw_instruction(task->values->instruction, overlay, width, height);
-    if (end_reason_is_natural(task->ending.reason))
-        draw_result(&task->ending, overlay, width);
+    const char *caption =
+        task->values && task->values->instruction[0] ? task->values->instruction : task->goal;
+    if (caption && !task->hides_instruction)
+        draw_instruction(caption, overlay, width, height);
+    EpisodeResult result = task->result.text[0] ? task->result : name_ending(&task->ending);
+    if (result.text[0])
+        draw_result(&result, overlay, width);
 }

@@ -4,6 +4,7 @@
 
 #include "common/base/delegate.h"
 #include "common/model/action.h"
+#include "common/model/description.h"
 #include "common/model/end_reason.h"
 #include "common/model/task.h"
 #include "common/model/versions.h"
@@ -176,6 +177,8 @@ struct World {
     const ContactEvent *contacts;
     size_t contact_count;
     char *physics_failure; // for the user, in the step in which it fell behind; or NULL
+
+    WorldDescription description; // for the scenario to set
 };
 
 // Takes over the scene, and seals the world.

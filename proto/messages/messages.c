@@ -12,6 +12,7 @@ static const Field HELLO_FIELDS[] = {
     FIELD(Hello, client_name),
     FIELD(Hello, timeout_s),
     FIELD(Hello, sparse_actors),
+    FIELD(Hello, wants_scenarios),
     {0},
 };
 
@@ -33,6 +34,7 @@ static const Field JOIN_FIELDS[] = {
     FIELD(Join, notes),
     FIELD_AS("match", Join, setup.match_name),
     FIELD(Join, match_size),
+    FIELD(Join, world_is_default),
     FIELD(Join, from_episode_id),
     FIELD(Join, from_frame),
     FIELD(Join, find_layout),
@@ -83,6 +85,11 @@ static const Field WELCOME_FIELDS[] = {
     {0},
 };
 
+static const Field SCENARIOS_FIELDS[] = {
+    FIELD(ScenarioList, names),
+    {0},
+};
+
 static const Field JOINED_FIELDS[] = {
     FIELD(Joined, seat, .required = true),
     FIELD(Joined, token, .required = true),
@@ -102,6 +109,8 @@ static const Field JOINED_FIELDS[] = {
     FIELD(Joined, render_version),
     FIELD(Joined, buttons),
     FIELD(Joined, observations),
+    FIELD_AS("title", Joined, description.title),
+    FIELD_AS("goal", Joined, description.goal),
     FIELD_AS("fov_deg", Joined, camera.fov_deg),
     {0},
 };
@@ -176,6 +185,7 @@ const MessageType MESSAGE_FETCH = {"fetch", FETCH_FIELDS};
 const MessageType MESSAGE_ACTIONS = {"actions", NULL};
 
 const MessageType MESSAGE_WELCOME = {"welcome", WELCOME_FIELDS};
+const MessageType MESSAGE_SCENARIOS = {"scenarios", SCENARIOS_FIELDS};
 const MessageType MESSAGE_JOINED = {"joined", JOINED_FIELDS};
 const MessageType MESSAGE_STEPS = {"steps", NULL};
 const MessageType MESSAGE_ASSET = {"asset", ASSET_FIELDS};

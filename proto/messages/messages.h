@@ -3,6 +3,7 @@
 
 #include "common/asset/request.h"
 #include "common/image/image.h"
+#include "common/model/description.h"
 #include "common/model/rows.h"
 #include "common/scene/snapshot.h"
 #include "proto/wire/envelope.h"
@@ -17,7 +18,8 @@ typedef struct Hello {
     int32_t protocol;
     char client_name[NAME_SIZE];
     int32_t timeout_s;
-    bool sparse_actors; // it can follow actor ids that have gaps and pass SCENE_ACTORS_MAX
+    bool sparse_actors;   // it can follow actor ids that have gaps and pass SCENE_ACTORS_MAX
+    bool wants_scenarios; // a `scenarios` message is to follow the welcome
 } Hello;
 
 // The first frames of an episode.
@@ -36,9 +38,10 @@ typedef struct Join {
     int32_t match_size;
     char from_episode_id[ID_SIZE]; // for a branch
     int32_t from_frame;
-    bool find_layout;    // it takes no seat, and is answered by `closed` with the code "layout"
-    bool events;         // a lockstep seat wants its events inside its steps
-    BranchPoint repeats; // the client will play these again, so the episode is their branch
+    bool find_layout;      // it takes no seat, and is answered by `closed` with the code "layout"
+    bool events;           // a lockstep seat wants its events inside its steps
+    BranchPoint repeats;   // the client will play these again, so the episode is their branch
+    bool world_is_default; // the scenario and parameters yield to those of a named match
 } Join;
 
 typedef struct Resume {
@@ -89,6 +92,11 @@ typedef struct Welcome {
     bool saves_states;        // see state_messages.h
 } Welcome;
 
+// Those that the server offers.
+typedef struct ScenarioList {
+    Span names; // UTF-8, with a line break after each
+} ScenarioList;
+
 typedef struct Joined {
     SeatNumber seat;
     char token[TOKEN_SIZE];
@@ -108,6 +116,7 @@ typedef struct Joined {
     Span observations;           // likewise: see task_messages.h
     int32_t scenario_match_size; // how many pawns its scenario asks for
     Span movers;                 // of a branch: see mover_history.h
+    WorldDescription description;
 } Joined;
 
 // The bytes of Joined.buttons.
@@ -189,7 +198,7 @@ typedef struct Goodbye {
 
 extern const MessageType MESSAGE_WELCOME, MESSAGE_JOINED, MESSAGE_STEPS, MESSAGE_ASSET,
     MESSAGE_CHUNK, MESSAGE_NOTE, MESSAGE_SCRIPT_ERROR, MESSAGE_ENDED, MESSAGE_CLOSED,
-    MESSAGE_GOODBYE;
+    MESSAGE_GOODBYE, MESSAGE_SCENARIOS;
 
 void step_put(Bytes *out, const Step *step, const Snapshot *snapshot);
 // Reads the next entry, replacing the snapshot's contents.

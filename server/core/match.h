@@ -6,6 +6,14 @@
 #include "server/core/recording_context.h"
 #include "server/core/server_config.h"
 
+// What the latest match of that name plays, or played.
+typedef struct NamedWorld {
+    char match_name[NAME_SIZE];
+    char scenario[NAME_SIZE];
+    char params[SETTINGS_SIZE];
+    int32_t match_size;
+} NamedWorld;
+
 // Set the first three members of a zeroed one.
 typedef struct MatchSet {
     const ServerConfig *config;
@@ -19,7 +27,8 @@ typedef struct MatchSet {
     List realtime;
     List seats; // playing, or being saved
     size_t seats_playing;
-    size_t saved_bytes; // of all saved states, and the matches that are kept for them
+    size_t saved_bytes;             // of all saved states, and the matches that are kept for them
+    Array(NamedWorld) named_worlds; // oldest first
 } MatchSet;
 
 typedef struct Match Match;

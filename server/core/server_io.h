@@ -109,6 +109,9 @@ typedef struct ServerIo {
 
     // Calls record_read_next on another thread, and then record_finish_read.
     void (*read_ahead)(void *context, Record *record);
+
+    // The scenarios on offer, and NULL past the last. The function is NULL if none is listed.
+    const Scenario *(*scenario_at)(void *context, size_t index);
 } ServerIo;
 
 static inline int64_t server_io_now_ns(const ServerIo *io)

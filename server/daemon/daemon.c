@@ -77,6 +77,11 @@ static const Scenario *io_find_scenario(void *daemon, const char *name, Error *e
     return scenario_registry_find(&((Daemon *)daemon)->registry, name, error);
 }
 
+static const Scenario *io_scenario_at(void *daemon, size_t index)
+{
+    return scenario_registry_at(&((Daemon *)daemon)->registry, index);
+}
+
 static void io_load_record(void *daemon, RecordJob *job)
 {
     command_load_record(&((Daemon *)daemon)->commands, job);
@@ -473,7 +478,7 @@ bool daemon_open(Daemon *daemon, const DaemonConfig *config, Error *error)
                    io_send,        io_set_timeout,   io_silence_ns,       io_disconnect,
                    io_store,       io_capture,       io_close_stream,     io_find_scenario,
                    io_load_record, io_test_build,    io_find_layout_seed, io_find_repeats,
-                   io_read_ahead};
+                   io_read_ahead,  io_scenario_at};
     daemon->layouts.registry = &daemon->registry;
     daemon->server = server_create(&daemon->config.server, &io);
     daemon->registry.admission = &daemon->server->admission;

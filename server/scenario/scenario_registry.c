@@ -33,6 +33,17 @@ static const Scenario *find_named(const ScenarioRegistry *registry, const char *
     return scenario_shipped(name);
 }
 
+const Scenario *scenario_registry_at(const ScenarioRegistry *registry, size_t index)
+{
+    size_t shipped = 0;
+    while (scenario_shipped_at(shipped))
+        shipped++;
+    if (index < shipped)
+        return scenario_shipped_at(index);
+    index -= shipped;
+    return index < registry->entries.count ? &registry->entries.items[index]->scenario : NULL;
+}
+
 const Scenario *scenario_registry_find(const ScenarioRegistry *registry, const char *name,
                                        Error *error)
 {
@@ -40,10 +51,8 @@ const Scenario *scenario_registry_find(const ScenarioRegistry *registry, const c
     if (scenario)
         return scenario;
     Array(const char *) names = {0};
-    for (size_t i = 0; scenario_shipped_at(i); i++)
-        array_push(&names, scenario_shipped_at(i)->name);
-    array_for_each (entry, &registry->entries)
-        array_push(&names, (*entry)->scenario.name);
+    for (size_t i = 0; scenario_registry_at(registry, i); i++)
+        array_push(&names, scenario_registry_at(registry, i)->name);
     array_push(&names, NULL);
     char choices[160];
     text_alternatives(choices, sizeof choices, names.items);

@@ -40,6 +40,9 @@ struct ScenarioRegistry {
 
 void scenario_registry_free(ScenarioRegistry *registry);
 
+// The shipped ones come first. Returns NULL past the last.
+const Scenario *scenario_registry_at(const ScenarioRegistry *registry, size_t index);
+
 // The error lists those that are on offer.
 const Scenario *scenario_registry_find(const ScenarioRegistry *registry, const char *name,
                                        Error *error);

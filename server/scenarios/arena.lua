@@ -85,6 +85,10 @@ local function cover()
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Arena",
+    Goal = "Shoot the other team. The team with more kills wins when the time is up.",
+  }
   World:SetMatchSize(params.pawns)
   World:SetTimeLimit(params.seconds)
   World:ShowShots()

@@ -27,6 +27,10 @@ local function toadstool(place)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Forage",
+    Goal = "Walk into the apples to gather them. A second toadstool is fatal.",
+  }
   local data, places = World.Data, build.scatter(2 * HALF_SIDE - 100, 6, 90)
   data.Wanted, data.Apples, data.Toadstools = 2 + 2 * params.difficulty, {}, {}
   World:AddObservation("apples", { Size = 1, Min = 0, Max = 8 })

@@ -66,6 +66,10 @@ local function furnish(room, kind, house, tops, spots)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "House",
+    Goal = "Find the named thing, and put it on the named piece of furniture.",
+  }
   World:AddButton("use", { Key = "E", Help = "pick up, put down or open" })
   World:AddPawnScript("actors/hands.lua")
   World:AddObservation("holding", { Size = 1, Min = 0, Max = 1 })

@@ -44,6 +44,10 @@ local function side(yaw, color)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Keys",
+    Goal = "Fetch the key of the named colour, and unlock its door. Any other key ends the episode.",
+  }
   World:AddButton("use", { Key = "E", Help = "unlock a door" })
   World:AddObservation("key", { Size = #task.COLORS, Min = 0, Max = 1 })
   block("lawn", { Class = "floor", Texture = "grass", Color = "#8fc768" }, -3000, -3000, -22, 3000, 3000, -2)

@@ -89,6 +89,10 @@ local function goal(room)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Maze",
+    Goal = "Find the room with the yellow pad, and step on it. Shoot the orange targets on your way.",
+  }
   local size = params.size
   local rooms, order = floor_plan(size)
   World:AddStart(V(ROOM / 4, ROOM / 4, 96), between(20, 70))

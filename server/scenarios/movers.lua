@@ -63,6 +63,10 @@ local function goal(x, height)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Movers",
+    Goal = "Pass the sliding door, and ride the lift up to the yellow arch. Shoot the moving target on your way.",
+  }
   World:AddStart(V(150, between(-300, 300), 96))
   World:SetTimeLimit(params.seconds)
   local cliff_x, height = between(1800, 2000), between(300, 450)

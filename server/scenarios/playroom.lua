@@ -81,6 +81,10 @@ local function furnish(door_y)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Playroom",
+    Goal = "Play as you like until the time is up: push, carry and throw the toys.",
+  }
   World:SetMatchSize(params.pawns)
   World:SetTimeLimit(params.seconds)
   World:AddButton("use", { Key = "E", Help = "pick up, drop or open (fire throws)" })

@@ -30,6 +30,10 @@ local function crate(name, near_x)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Range",
+    Goal = "Run the course to the yellow arch. Shoot the target on your way.",
+  }
   World:AddStart(V(100, 0, 96))
   World:SetGoal(V(3100, 0, 100), V(200, 600, 250))
   World:SetTimeLimit(params.seconds)

@@ -23,6 +23,10 @@ local function middle(room)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Recall",
+    Goal = "Touch each ball as it is named. Each comes up twice, so remember where they are.",
+  }
   World:AddObservation("target", { Size = #task.COLORS, Min = 0, Max = 1 })
   local size = params.difficulty + 1
   local rooms, numbers = floor_plan(size)

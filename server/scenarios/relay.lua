@@ -33,6 +33,10 @@ local function gate(lane, section, plate_section, color)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Relay",
+    Goal = "For two players. Stand on a plate to open your partner's gate, until both of you reach the end.",
+  }
   World:SetMatchSize(2)
   local data, length = World.Data, (params.difficulty + 1) * SECTION
   data.Mirror, data.Gates, data.Pawns, data.EndX = build.pick{ -1, 1 }, {}, {}, length - 150

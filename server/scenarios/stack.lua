@@ -11,6 +11,10 @@ local JUMP_FROM_TOP = 115 -- from the highest step to the ledge
 local GOLD = { KeepLook = true }
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Stack",
+    Goal = "Build steps out of crates, and climb to the gold ball on the ledge.",
+  }
   World:AddButton("use", { Key = "E", Help = "pick up or drop a crate" })
   World:AddPawnScript("actors/hands.lua")
   local data, height = World.Data, params.difficulty * CRATE.Z + JUMP_FROM_TOP

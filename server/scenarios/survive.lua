@@ -31,6 +31,10 @@ local function brazier(room)
 end
 
 function Build(World, seed, params)
+  World:SetDescription{
+    Title = "Survive",
+    Goal = "Reach the green light. Two shots stop a guard, and five fireballs stop you.",
+  }
   local size = params.difficulty + 2
   local rooms, order = floor_plan(size)
   maze_walls(rooms, size, { Room = ROOM, Height = HEIGHT, Beam = look("wall", "concrete", "#948c80"),

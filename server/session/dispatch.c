@@ -7,6 +7,17 @@
 #include "proto/messages/study_messages.h"
 #include "server/session/spectator.h"
 
+static void send_scenarios(Connection *connection)
+{
+    const ServerIo *io = &connection->server->io;
+    Bytes names = {0};
+    for (size_t i = 0; io->scenario_at && io->scenario_at(io->context, i); i++)
+        bytes_format(&names, "%s\n", io->scenario_at(io->context, i)->name);
+    send_buffer_send(&connection->send_buffer, &MESSAGE_SCENARIOS,
+                     &(ScenarioList){bytes_span(&names)});
+    array_free(&names);
+}
+
 // Each handler returns false if the client must be kicked. The code starts as "bad_message".
 
 static bool on_hello(Connection *connection, const Message *message, Refusal *fault)
@@ -44,6 +55,8 @@ static bool on_hello(Connection *connection, const Message *message, Refusal *fa
     send_buffer_send(&connection->send_buffer, &MESSAGE_WELCOME, &welcome);
     if (connection->participant)
         hooks->greet(connection);
+    else if (hello.wants_scenarios)
+        send_scenarios(connection);
     return true;
 }
 

@@ -104,6 +104,7 @@ static bool has_other_clients(const JoinQueue *queue)
 
 void join_queue_receive(JoinQueue *queue, Connection *connection, Join *join)
 {
+    matchmaking_recall_world(queue->admission->matches, join);
     EpisodeSetup setup = join->setup;
     TestBuild test_build = {admission_resolve_scenario(queue->admission, &setup, &(Error){0}),
                             setup.seed};

@@ -3,6 +3,8 @@
 #include "common/base/text.h"
 #include "proto/messages/params.h"
 
+#define NAMED_WORLDS_MAX 256
+
 // A pawn's id is never used again, so a match that many have passed through takes no more.
 static bool has_ids_left(const Match *match)
 {
@@ -48,6 +50,43 @@ static bool has_params(const EpisodeSetup *setup)
     return has_any;
 }
 
+static NamedWorld *find_named_world(const MatchSet *matches, const char *match_name)
+{
+    array_for_each (world, &matches->named_worlds)
+        if (text_equal(world->match_name, match_name))
+            return world;
+    return NULL;
+}
+
+static void remember_world(MatchSet *matches, const Match *match)
+{
+    NamedWorld *gone = find_named_world(matches, match->setup.match_name);
+    if (!gone && matches->named_worlds.count == NAMED_WORLDS_MAX)
+        gone = matches->named_worlds.items;
+    if (gone) {
+        const NamedWorld *last = matches->named_worlds.items + --matches->named_worlds.count;
+        memmove(gone, gone + 1, (size_t)(last - gone) * sizeof *gone);
+    }
+    NamedWorld world = {.match_size = match->size};
+    TEXT_COPY(world.match_name, match->setup.match_name);
+    TEXT_COPY(world.scenario, match->setup.scenario);
+    TEXT_COPY(world.params, match->setup.params);
+    array_push(&matches->named_worlds, world);
+}
+
+void matchmaking_recall_world(const MatchSet *matches, Join *join)
+{
+    EpisodeSetup *setup = &join->setup;
+    const NamedWorld *world =
+        setup->mode == MODE_HUMAN ? find_named_world(matches, setup->match_name) : NULL;
+    if (!world || (!join->world_is_default && (setup->scenario[0] || has_params(setup))))
+        return;
+    TEXT_COPY(setup->scenario, world->scenario);
+    TEXT_COPY(setup->params, world->params);
+    if (!join->match_size)
+        join->match_size = world->match_size;
+}
+
 // `asked` is the setup as the client gave it, and `resolved` is with the server's defaults.
 static bool check_may_join(const Match *match, const EpisodeSetup *asked,
                            const EpisodeSetup *resolved, Refusal *refusal)
@@ -84,6 +123,8 @@ static Match *open_match(MatchSet *matches, const Join *join, const Scenario *sc
         match->setup = *setup;
         list_append(&matches->shared, &match->shared_link);
     }
+    if (setup->match_name[0])
+        remember_world(matches, match);
     return match;
 }
 

@@ -202,6 +202,7 @@ void seat_updates_joined(Subscriber *subscriber, const Seat *seat, const char *t
                      .match_size = MAX(seat->match->size, 1),
                      .scenario_match_size = seat->match->world->match_size,
                      .movers = movers,
+                     .description = seat->match->world->description,
                      .sim_version = seat->match->world->sim_version,
                      .render_version = episode->spec.render_version};
     joined.layout_seed = episode->parent_episode_id[0] ? episode->layout_seed : 0;

@@ -32,6 +32,7 @@ void server_destroy(Server *server)
     assert(server_has_stopped(server));
     session_table_forget_ended(&server->sessions, 0);
     map_free(&server->sessions.by_token);
+    array_free(&server->matches.named_worlds);
     recording_context_free(&server->recording_context);
     snapshot_free(&server->connections.snapshot);
     snapshot_free(&server->connections.dense);

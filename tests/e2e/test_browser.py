@@ -12,6 +12,7 @@ from PIL import Image
 from browser import chromium, requested_urls
 from button_world import AIM, SPRINT, USE, WAVE, count_presses, write_button_world
 from harness import BUILD, ROOT, SANITIZE_FLAGS, query, scalar, simtrace, simtrace_json, wait_for
+from protocol_client import Client
 from task_world import FIRST, SECOND
 from tcp_relay import TcpRelay
 from web_client import Gateway
@@ -53,6 +54,7 @@ function Build(World)
                   Texture = "noise.png" }
   World:SpawnMesh{ Mesh = "sail.obj", Scale = 100, Location = FVector(0, 0, 120),
                    Color = "#e03030" }
+  World:SetDescription{ Title = "<i>画廊</i>", Goal = "<b>Look</b> &amp; 見て" }
   print("welcome")
 end
 """
@@ -135,8 +137,7 @@ def play_round(player, store, number):
     get_ready(player, f"Round {number} of 2, ready")
     player.screenshot(f"round-{number}")
     own = f"study_round = {number} AND input_source = 'client'"
-    player.click()
-    player.wait_for_title("playing")
+    player.click_to_start()
 
     def has_aimed_and_fired():
         player.move_mouse(0, -5)
@@ -277,7 +278,7 @@ def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, w
         standing = "mode = 'human' AND input_source = 'client' AND move_forward = 0"
 
         def carry_on():
-            """The button alone starts the world again, and the key that was held is let go."""
+            """The button alone starts the world again, and the key has been let go."""
             before = frames(store, standing)
             player.take_mouse()
             wait_for(lambda: frames(store, standing) > before)
@@ -300,6 +301,15 @@ def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, w
         player.screenshot("paused")
         assert_world_stands_still()
         assert frames(store, standing) == 0
+        assert "Fire" not in player.text("menu")
+
+        # The key has stayed down all this time.
+        before = frames(store)
+        player.take_mouse()
+        wait_for(lambda: frames(store) > before)
+        player.tap("Escape")
+        player.key("KeyW", False)
+        assert frames(store, standing) == 0
 
         carry_on()
         session.switch_to.new_window("tab")
@@ -317,7 +327,16 @@ def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, w
         player.wait_for_title("playing")
         own = frames(store, "mode = 'human' AND input_source = 'client'")
         wait_for(lambda: frames(store, "mode = 'human' AND input_source = 'client'") > own + 30)
-        quit_from_menu(player)
+
+        player.tap("Escape")
+        relay.is_down = True
+        relay.cut()
+        player.wait("$('menu-title').innerText === 'Connection lost'")
+        player.press("quit")
+        player.wait("$('menu-title').innerText === 'Waiting to save'")
+        assert player.text("quit") == "Leave without saving"
+        relay.is_down = False
+        player.wait_for_phase("left")
 
     assert "1 episode has been saved" in player.text()
     (episode,) = query(store, "SELECT seed, status FROM episodes WHERE mode = 'human'")
@@ -347,6 +366,76 @@ def test_a_shared_match_goes_on_and_marks_the_frames_of_one_who_is_away(player, 
     assert scalar(store, "SELECT count(DISTINCT mode) FROM episodes") == 2
 
 
+def test_a_reload_in_a_full_match_keeps_the_seat_and_the_next_match_keeps_the_world(
+    player, web, store
+):
+    gateway = web("--no-capture", "--scenario", "maze")
+    with Client(simtrace_json("status", store)["address"], timeout_s=3600) as other:
+        seat = other.join(scenario="arena", params='{"pawns":2}', match="yard", pace="realtime")
+        player.open(gateway.url + "#match=yard")
+        get_ready(player)
+        wait_for(lambda: player.key("KeyD", True) or frames(store))
+        player.session.refresh()
+        player.wait("$('menu-title').innerText === 'You are away'")
+        player.take_mouse()
+        player.key("KeyA", True)
+        wait_for(lambda: frames(store, "move_right = -1"))
+        player.key("KeyA", False)
+        quit_from_menu(player)
+        seat.abort()
+    assert query(store, "SELECT scenario, status FROM episodes") == [
+        {"scenario": "arena", "status": "complete"}
+    ]
+    assert_replays_exactly(store)
+
+    player.open(gateway.url + "#match=yard")
+    player.wait("$('menu-title').innerText === 'Arena'")
+
+
+def test_play_goes_on_from_its_seed_after_a_reload_a_restart_and_a_stop(
+    player, web, start_daemon, store
+):
+    def walk(seed):
+        get_ready(player, f"seed {seed}, ready")
+        before = frames(store)
+        wait_for(lambda: player.tap("KeyW") or frames(store) > before)
+        player.tap("Escape")
+
+    daemon = start_daemon()
+    player.open(web("--no-capture").url)
+    player.wait("$('menu-title').innerText === 'Range' && $('worlds').offsetWidth")
+    assert "yellow arch" in player.text("menu-goal")
+    player.run("document.querySelector('[value=maze]').click()")
+    player.wait("$('menu-title').innerText === 'Maze'")
+    walk(0)
+    player.press("next")
+    player.wait("history.state.progress.saved > 0")
+    player.session.refresh()
+    walk(1)
+
+    daemon.kill()
+    daemon = start_daemon()
+    player.wait_for_phase("left")
+    for words in ("1 episode has been saved", "cut short", "the server was restarted"):
+        assert words in player.text()
+    player.screenshot("restarted")
+    player.press("yes")
+    walk(1)
+
+    daemon.stop()
+    player.wait_for_phase("lost", "left")
+    assert "2 episodes have been saved" in player.text() and "cut short" not in player.text()
+    start_daemon()
+    player.press("yes")
+    player.wait_for_title("seed 2, ready")
+    episodes = query(store, "SELECT scenario, seed, status FROM episodes ORDER BY started_utc")
+    assert [tuple(episode.values()) for episode in episodes] == [
+        ("maze", 0, "complete"),
+        ("maze", 1, "incomplete"),
+        ("maze", 1, "complete"),
+    ]
+
+
 def test_downloaded_meshes_and_textures_give_the_datasets_pixels(player, web, store, tmp_path):
     # Several chunks long.
     noise = Image.frombytes("RGB", (300, 200), random.Random(1).randbytes(300 * 200 * 3))
@@ -354,6 +443,9 @@ def test_downloaded_meshes_and_textures_give_the_datasets_pixels(player, web, st
     (tmp_path / "sail.obj").write_text("v 3 -1 -1\nv 3 -3 -1\nv 3 -2 1\nf 1 2 3\nf 3 2 1\n")
     (tmp_path / "gallery.lua").write_text(GALLERY)
     player.open(web("--scenario", tmp_path / "gallery.lua", "--size", "640x360").url + "#fov=97.5")
+    player.wait_for_title("ready")
+    assert player.text("menu-title") == "<i>画廊</i>"
+    assert player.text("menu-goal") == "<b>Look</b> &amp; 見て"
     get_ready(player)
     wait_for(lambda: player.click() or frames(store))
     player.wait_for_title("playing")
@@ -473,6 +565,9 @@ def test_what_a_browser_or_a_link_lacks_is_explained(player, web):
         player.wait_for_phase(phase)
         player.screenshot(phase)
         assert words in player.text()
+        if fragment in ("seed=-1", "scenario=mazes"):
+            player.press("no")
+            player.wait("$('menu-title').innerText === 'Range' && $('worlds').offsetWidth")
 
 
 def data_url(kind, path):

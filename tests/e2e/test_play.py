@@ -48,6 +48,7 @@ def test_keys_and_mouse_are_recorded_and_replay_exactly(desktop, store):
     assert (episode["shots_fired"], episode["shots_hit"]) == (3, 3)
     settings = json.loads(episode["settings"])
     assert (settings["view_width"], settings["view_height"]) == (WIDTH, HEIGHT)
+    assert settings["raw_mouse"] is True
 
     assert count_frames(store, "jump_pressed") == 1
     assert count_frames(store, "move_right = -1") >= 1
@@ -115,7 +116,7 @@ def test_keys_go_by_position(desktop, store):
     window.quit()
 
 
-def test_without_the_focus_the_world_pauses_keys_are_let_go_and_the_click_back_is_no_shot(
+def test_without_the_focus_the_world_pauses_keys_are_let_go_and_a_double_click_is_no_shot(
     desktop, store
 ):
     window = start_walking(desktop, store, store)
@@ -125,7 +126,7 @@ def test_without_the_focus_the_world_pauses_keys_are_let_go_and_the_click_back_i
     desktop.xdotool("mousemove 200 100 click --repeat 2 --delay 1 1")
     wait_for_frame(store, "move_right = 0")
     window.quit()
-    assert count_frames(store, "fire_pressed") == 1
+    assert count_frames(store, "fire_pressed") == 0
     assert count_frames(store, "look_yaw != 0") == 0
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from harness import PATIENCE_S
+from harness import PATIENCE_S, wait_for
 
 KEYS = {"KeyW": "w", "KeyA": "a", "KeyD": "d", "KeyR": "r", "Space": " ", "Escape": "Escape"}
 
@@ -81,6 +81,10 @@ class Player:
     def take_mouse(self):
         self.press("play")
         self.wait("document.pointerLockElement && $('menu').hidden")
+
+    def click_to_start(self):
+        """Just after the click that took the mouse, the game takes another for a double click."""
+        wait_for(lambda: self.click() or self.session.title.endswith("playing"))
 
     def key(self, code, is_down, key=None):
         event = {

@@ -77,8 +77,11 @@ static void print_summary(const Session *session)
         return;
     }
     array_for_each (saved, &session->saved)
-        printf("%s  %s, %d frames (%d filled)\n", saved->episode_id, saved->end_reason,
-               saved->frame_count, saved->filled_frames);
+        printf("%s  %s, %d frames (%d filled)%s%s\n", saved->episode_id, saved->end_reason,
+               saved->frame_count, saved->filled_frames, *saved->result.text ? ". " : "",
+               saved->result.text);
+    if (game->has_lost_episode)
+        puts("An episode was cut short. What the server had stored of it is kept, as incomplete");
     if (session->saved.count > 0 && game->plan.join.from_episode_id)
         printf("Saved %zu branch%s of %s\n", session->saved.count,
                session->saved.count == 1 ? "" : "es", game->plan.join.from_episode_id);

@@ -182,6 +182,16 @@ static void keep_to_display_rate(Window *window)
     window->shown_ns = clock_now_ns();
 }
 
+// Relative mode is raw, unless the person's environment has given SDL one of these hints.
+static void hold_mouse(Window *window, bool holds)
+{
+    bool is_relative = SDL_SetRelativeMouseMode(holds ? SDL_TRUE : SDL_FALSE) == 0;
+    bool is_raw = is_relative && !SDL_GetHintBoolean("SDL_MOUSE_RELATIVE_MODE_WARP", SDL_FALSE) &&
+                  !SDL_GetHintBoolean("SDL_MOUSE_RELATIVE_SYSTEM_SCALE", SDL_FALSE);
+    window->holds_mouse = holds;
+    window->screen.mouse_mode = !holds ? MOUSE_UNKNOWN : is_raw ? MOUSE_RAW : MOUSE_ADJUSTED;
+}
+
 bool window_show(Window *window, Error *error)
 {
     const Screen *screen = &window->screen;
@@ -189,8 +199,7 @@ bool window_show(Window *window, Error *error)
         SDL_ShowWindow(window->frame);
     window->has_appeared = true;
     if (screen->holds_mouse != window->holds_mouse)
-        SDL_SetRelativeMouseMode(screen->holds_mouse ? SDL_TRUE : SDL_FALSE);
-    window->holds_mouse = screen->holds_mouse;
+        hold_mouse(window, screen->holds_mouse);
     if (!present(window))
         return error_failed(error, "cannot draw in the window: %s", SDL_GetError());
     if (!text_equal(screen->title, SDL_GetWindowTitle(window->frame)))

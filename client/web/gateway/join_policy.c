@@ -7,6 +7,7 @@
 static void fill_in(const JoinPolicy *policy, Join *join)
 {
     EpisodeSetup *setup = &join->setup;
+    join->world_is_default |= !setup->scenario[0] && !setup->params[0];
     if ((!setup->scenario[0] || text_equal(setup->scenario, policy->setup.scenario)) &&
         !join->from_episode_id[0]) {
         TEXT_COPY(setup->scenario, policy->setup.scenario);

@@ -1,20 +1,16 @@
-// What the person sees: a notice, or the game with or without its menu. Text from the server is
-// only ever given to textContent.
-
-// PageGameFlag in client/web/player/page.h.
-export const HAS_WORLD = 1;
-const HAS_BEGUN = 2, IS_SHARED = 4, IS_STUDY = 8, IS_CUT_OFF = 16;
+// What the person sees: a notice, or the game. Text from the server is only ever given to
+// textContent.
 
 export const element = (id) => document.getElementById(id);
 export const canvas = element("view");
 const context = canvas.getContext("2d", { alpha: false });
 
 // These run for each picture, and a page that has not changed need not be laid out again.
-function set(target, property, value) {
+export function set(target, property, value) {
   if (target[property] !== value) target[property] = value;
 }
 
-function setText(id, text) {
+export function setText(id, text) {
   set(element(id), "textContent", text);
   set(element(id), "hidden", !text);
 }
@@ -43,58 +39,9 @@ export function showPicture(title, pixels, width, height) {
   context.putImageData(new ImageData(clamped, width, height), 0, 0);
 }
 
-function menuWords(flags) {
-  if (flags & IS_CUT_OFF)
-    return ["Connection lost", "Trying again. Check your connection, and keep this page open.", flags & HAS_BEGUN ? "Carry on" : "Play"];
-  if (!(flags & HAS_BEGUN))
-    return ["Ready when you are", "The game takes over your mouse, and Esc gives it back. Nothing is recorded until you move.", "Play"];
-  if (flags & IS_SHARED)
-    return ["You are away", "The match goes on for the others. Your time away is not recorded as your play.", "Carry on"];
-  return ["Paused", "Nothing is being recorded. The world waits for you, for up to 10 minutes.", "Carry on"];
-}
-
-export function showMenu(isWanted, heading, flags) {
-  const appears = isWanted && element("menu").hidden;
-  set(element("menu"), "hidden", !isWanted);
-  set(canvas, "className", isWanted ? "behind" : "");
-  if (!isWanted) return set(element("lock-note"), "hidden", true);
-  const [title, text, play] = menuWords(flags);
-  setText("round", heading || "SimTrace");
-  setText("menu-title", title);
-  setText("menu-text", text);
-  setText("play", play);
-  set(element("settings"), "disabled", Boolean(flags & HAS_BEGUN));
-  set(element("settings-note"), "hidden", !(flags & HAS_BEGUN));
-  for (const part of document.querySelectorAll(".not-in-study")) set(part, "hidden", Boolean(flags & IS_STUDY));
-  if (appears) element("play").focus({ preventScroll: true });
-}
-
-// As the page's own text, so that it can be in any script. The menu would cover the caption.
-export function showInstruction(text) {
+// As the page's own text, so that it can be in any script. The menu would cover it.
+export function showCaption(text) {
   setText("instruction", element("menu").hidden ? text : "");
-  setText("menu-instruction", text);
-}
-
-export function clearButtons() {
-  for (const part of document.querySelectorAll(".keys .declared")) part.remove();
-}
-
-export function addButton(does, label, code) {
-  const [term, keys, key] = ["dt", "dd", "kbd"].map((tag) => document.createElement(tag));
-  term.className = keys.className = "declared";
-  term.textContent = does;
-  key.textContent = label;
-  key.dataset.code = code;
-  keys.append(key);
-  element("after-buttons").before(term, keys);
-  labelKeys().catch(ignore);
-}
-
-// Keys go by position, and some browsers can say what is printed on them.
-async function labelKeys() {
-  const layout = await navigator.keyboard?.getLayoutMap?.();
-  for (const key of document.querySelectorAll("kbd[data-code]"))
-    key.textContent = layout?.get(key.dataset.code)?.toUpperCase() ?? key.textContent;
 }
 
 async function copyCode() {
@@ -103,13 +50,6 @@ async function copyCode() {
   element("copy").textContent = "Copied";
 }
 
-function toggleFullScreen() {
-  return document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
-}
-
-// Where a browser refuses one of these, the page works without it.
-const ignore = () => {};
-labelKeys().catch(ignore);
+// Where a browser refuses a feature, the page works without it.
+export const ignore = () => {};
 element("copy").onclick = () => copyCode().catch(ignore);
-element("fullscreen").onclick = () => toggleFullScreen().catch(ignore);
-element("fullscreen").hidden = !document.fullscreenEnabled;

@@ -3,10 +3,14 @@
 
 const PAD_TRIGGER = 7;
 const MOUSE_LEFT = 0, MOUSE_RIGHT = 2;
+// InputEventKind in client/play/input_event.h, and MouseMode in client/play/screen.h.
+const PRESS = 0, REPEAT = 1, RELEASE = 2;
+const MOUSE_UNKNOWN = 0, MOUSE_RAW = 1, MOUSE_ADJUSTED = 2;
 
 export class Input {
   isEngaged = false;
   keyCode = "";
+  heldKeys = new Set(); // also while the menu is open
 
   constructor(player, canvas, onLockRefused) {
     this.player = player;
@@ -17,6 +21,7 @@ export class Input {
     document.addEventListener("pointerlockerror", onLockRefused);
     document.addEventListener("visibilitychange", () => document.hidden && this.disengage());
     addEventListener("blur", () => this.disengage());
+    addEventListener("blur", () => this.heldKeys.clear());
     addEventListener("pagehide", () => this.disengage());
 
     addEventListener("keydown", (event) => this.onKey(event, true));
@@ -36,9 +41,17 @@ export class Input {
 
   // Only a click or a key may call this. Raw movement has no acceleration, as in the native player.
   async lockPointer() {
+    // A browser that does not know the option never reads it, and gives the lock all the same.
+    let knowsOption = false;
     try {
-      await this.canvas.requestPointerLock({ unadjustedMovement: true });
+      await this.canvas.requestPointerLock({
+        get unadjustedMovement() {
+          return (knowsOption = true);
+        },
+      });
+      this.player.player_set_mouse_mode(knowsOption ? MOUSE_RAW : MOUSE_ADJUSTED);
     } catch {
+      this.player.player_set_mouse_mode(MOUSE_ADJUSTED);
       await this.canvas.requestPointerLock()?.catch(this.onLockRefused);
     }
   }
@@ -46,21 +59,31 @@ export class Input {
   engage() {
     this.isEngaged = true;
     this.player.player_carry_on();
+    for (const code of this.heldKeys) this.sendKey(code, REPEAT);
   }
 
   disengage() {
     if (this.hasLock()) document.exitPointerLock();
     this.isEngaged = false;
     this.player.player_pause();
+    this.player.player_set_mouse_mode(MOUSE_UNKNOWN);
+  }
+
+  // Returns whether the game uses the key.
+  sendKey(code, kind) {
+    this.keyCode = code;
+    return this.player.player_key(kind);
   }
 
   onKey(event, isDown) {
-    if (!this.isEngaged) return;
     // macOS reports no release of a key while Command is down, so the key would stay held.
-    if (event.key === "Escape" || event.key === "Meta") return this.disengage();
+    if (event.key === "Meta") this.heldKeys.clear();
+    if (event.key === "Escape" || event.key === "Meta") return this.isEngaged && this.disengage();
     if (isDown && (event.ctrlKey || event.altKey || event.metaKey)) return;
-    this.keyCode = event.code;
-    if (event.repeat || this.player.player_key(isDown)) event.preventDefault();
+    if (isDown) this.heldKeys.add(event.code);
+    else this.heldKeys.delete(event.code);
+    if (!this.isEngaged) return;
+    if (this.sendKey(event.code, event.repeat ? REPEAT : isDown ? PRESS : RELEASE) || event.repeat) event.preventDefault();
   }
 
   onButton(event, isDown) {

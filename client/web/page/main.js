@@ -1,9 +1,11 @@
 // Connects the player, which is client/web/player compiled to WebAssembly, to the browser.
 
-import { HAS_WORLD, addButton, canvas, clearButtons, element, showInstruction, showMenu, showNotice, showPicture } from "./display.js";
+import { canvas, element, showCaption, showNotice, showPicture } from "./display.js";
 import { Input } from "./input.js";
 import { readLink } from "./link.js";
 import { checkLink } from "./damaged_link.js";
+import { HAS_WORLD, addButton, chosenWorld, clearButtons, describeWorld, listWorlds, showMenu } from "./menu.js";
+import { progressImports } from "./progress.js";
 import { Settings } from "./settings.js";
 import { socketImports } from "./socket.js";
 import { Program } from "./wasm.js";
@@ -27,9 +29,11 @@ const text = (address) => program.readText(address);
 // client/web/player/page.h describes these.
 const imports = {
   ...socket,
+  ...progressImports(program),
   page_link_option: (name, ...buffer) => program.writeText(link.take(text(name)), ...buffer),
   page_unread_link_key: (...buffer) => program.writeText(link.unreadKey(), ...buffer),
   page_key_code: (...buffer) => program.writeText(input.keyCode, ...buffer),
+  page_chosen_world: (...buffer) => program.writeText(chosenWorld(), ...buffer),
   page_host: (...buffer) => program.writeText(location.host, ...buffer),
   page_json_member(json, key, ...buffer) {
     try {
@@ -48,16 +52,23 @@ const imports = {
     if (words[0] === "waiting") noticeTimer = setTimeout(show, WAITING_NOTICE_DELAY_MS);
     else show();
   },
+  page_describe_world: (...addresses) => describeWorld(...addresses.map(text)),
+  page_list_worlds: (scenarios) => listWorlds(text(scenarios)),
   page_clear_buttons: clearButtons,
   page_add_button: (...addresses) => addButton(...addresses.map(text)),
-  page_show_game(title, heading, instruction, flags, pixels, width, height) {
+  page_show_game(title, heading, caption, flags, pixels, width, height) {
     clearTimeout(noticeTimer);
     showPicture(text(title), program.bytes(pixels, 4 * width * height), width, height);
     showMenu(!input.isEngaged, text(heading), flags);
-    showInstruction(text(instruction));
+    showCaption(text(caption));
     drawnHeight = flags & HAS_WORLD ? height : 0;
   },
 };
+
+function offerReload(phase, title, words) {
+  showNotice(phase, title, words, "", "Reload");
+  element("yes").onclick = () => location.reload();
+}
 
 // After a trap the player's memory cannot be trusted, so nothing calls it again.
 function guarded(call) {
@@ -69,7 +80,7 @@ function guarded(call) {
       console.error(error);
       clearTimeout(noticeTimer);
       socket.page_socket_close();
-      showNotice("crashed", "The game has stopped", `Reload this page to go on. Finished rounds are safe.\n\n${error}`);
+      offerReload("crashed", "The game has stopped", `Reload this page to go on. The episodes that you finished are saved.\n\n${error}`);
       return 0;
     }
   };
@@ -88,7 +99,7 @@ function onAnimationFrame() {
   player.player_update();
   const startedMs = performance.now();
   drawnHeight = 0;
-  player.player_draw();
+  player.player_draw(!input.isEngaged);
   settings.noteDrawing(drawnHeight, performance.now() - startedMs);
 }
 
@@ -96,14 +107,16 @@ function start() {
   for (const [name, call] of Object.entries(program.exports)) player[name] = guarded(call);
   player._initialize();
   settings = new Settings(player);
-  if (!player.player_start(...settings.viewSize())) return;
+  player.player_start(...settings.viewSize());
   settings.applyInputSettings();
   input = new Input(player, canvas, () => (element("lock-note").hidden = false));
 
   element("yes").onclick = (event) => event.detail > 1 || player.player_answer(true);
   element("no").onclick = (event) => event.detail > 1 || player.player_answer(false);
   element("play").onclick = () => input.lockPointer();
-  element("quit").onclick = () => player.player_quit();
+  element("worlds").onchange = () => player.player_choose_world();
+  element("next").onclick = (event) => event.detail > 1 || player.player_next_episode();
+  element("quit").onclick = (event) => event.detail > 1 || player.player_quit();
   // A page that the browser keeps for its Back button must not hold the person's place.
   addEventListener("pagehide", socket.page_socket_close);
   addEventListener("pageshow", (event) => event.persisted && location.reload());
@@ -113,5 +126,5 @@ function start() {
 }
 
 Promise.all([program.load("player.wasm", imports, console.error), checkLink(link)]).then(([, mayPlay]) => mayPlay && start(), (error) => {
-  showNotice("unloaded", "The game could not be loaded", `Check your connection, and reload this page.\n\n${error}`);
+  offerReload("unloaded", "The game could not be loaded", `Check your connection, and reload this page.\n\n${error}`);
 });

@@ -58,7 +58,7 @@ bool link_options_read(LinkOptions *options, Error *error)
                           .params = texts->params,
                           .match = texts->match_name},
                  .input_settings = INPUT_SETTINGS_DEFAULT},
-        .hello = {PROTOCOL_VERSION, "player", SILENCE_S},
+        .hello = {PROTOCOL_VERSION, "player", SILENCE_S, .wants_scenarios = true},
     };
     GamePlan *plan = &options->plan;
     int64_t match_size = 0;
@@ -72,4 +72,21 @@ bool link_options_read(LinkOptions *options, Error *error)
               read_fov(&plan->camera, error) && check_all_read(error);
     plan->join.match_size = (int)match_size;
     return ok;
+}
+
+bool link_options_leave_world_open(const LinkOptions *options)
+{
+    const EpisodeSetup *texts = &options->texts;
+    return !texts->scenario[0] && !texts->params[0] && !texts->match_name[0] &&
+           options->plan.episodes == 0;
+}
+
+void link_options_forget_world(LinkOptions *options)
+{
+    GamePlan *plan = &options->plan;
+    options->texts = (EpisodeSetup){0};
+    plan->episodes = plan->join.match_size = 0;
+    plan->join.seed = MAX(plan->join.seed, 0);
+    plan->camera = (CameraDef){0};
+    text_make_printable(options->hello.client_name);
 }

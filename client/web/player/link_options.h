@@ -12,3 +12,8 @@ typedef struct LinkOptions {
 } LinkOptions;
 
 bool link_options_read(LinkOptions *options, Error *error);
+
+// Whether the person may choose what to play.
+bool link_options_leave_world_open(const LinkOptions *options);
+// Makes it so, also after link_options_read has failed.
+void link_options_forget_world(LinkOptions *options);

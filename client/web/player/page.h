@@ -13,8 +13,16 @@
 int FROM_PAGE(page_link_option)(const char *name, char *value, size_t size);
 int FROM_PAGE(page_unread_link_key)(char *key, size_t size); // one that was never asked for
 int FROM_PAGE(page_key_code)(char *code, size_t size); // of the key event that is being handled
+int FROM_PAGE(page_chosen_world)(char *scenario, size_t size); // in the menu
+int FROM_PAGE(page_kept_progress)(const char *name, char *value, size_t size);
+int FROM_PAGE(page_kept_seat)(char *token, size_t size);
 int FROM_PAGE(page_host)(char *host, size_t size);
 int FROM_PAGE(page_json_member)(const char *json, const char *key, char *value, size_t size);
+
+// For the page that follows a reload. An empty token is no seat.
+void FROM_PAGE(page_keep_progress)(int64_t seed, int64_t played, int64_t saved,
+                                   const char *scenario);
+void FROM_PAGE(page_keep_seat)(const char *token, bool is_shared);
 
 // `yes` and `no` label the answers. An empty text is not shown.
 void FROM_PAGE(page_show_text)(const char *phase, const char *title, const char *text,
@@ -26,10 +34,18 @@ typedef enum PageGameFlag {
     PAGE_GAME_IS_SHARED = 4,
     PAGE_GAME_IS_STUDY = 8,
     PAGE_GAME_IS_CUT_OFF = 16,
+    PAGE_GAME_IS_QUITTING = 32,
+    PAGE_GAME_OFFERS_WORLDS = 64,
 } PageGameFlag;
 
-void FROM_PAGE(page_show_game)(const char *title, const char *heading, const char *instruction,
+void FROM_PAGE(page_show_game)(const char *title, const char *heading, const char *caption,
                                unsigned flags, const uint32_t *rgba, int width, int height);
+
+// For the menu. `result` is that of the previous episode. Any of these may be empty.
+void FROM_PAGE(page_describe_world)(const char *scenario, const char *title, const char *goal,
+                                    const char *instruction, const char *result);
+// Those that the menu offers, with a line break after each.
+void FROM_PAGE(page_list_worlds)(const char *scenarios);
 
 // The scenario's buttons, in the menu's list of keys. `code` is a KeyboardEvent's, or empty.
 void FROM_PAGE(page_clear_buttons)(void);

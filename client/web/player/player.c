@@ -6,57 +6,90 @@
 #include "client/web/player/devices.h"
 #include "client/web/player/link_options.h"
 #include "client/web/player/page.h"
+#include "client/web/player/progress.h"
 #include "client/web/player/transport_websocket.h"
 
-// Returns false, and shows why, if the link has a mistake. Nothing else may be called then.
-bool FOR_PAGE(player_start)(int width, int height);
+void FOR_PAGE(player_start)(int width, int height);
 
 // They take effect only while no episode has begun, because each episode records them.
 void FOR_PAGE(player_set_view)(int width, int height);
 void FOR_PAGE(player_set_input_settings)(double sensitivity, bool invert);
 
-// Returns whether the game uses the key.
-bool FOR_PAGE(player_key)(bool is_down);
+// Takes a press, a repeat or a release. Returns whether the game uses the key.
+bool FOR_PAGE(player_key)(InputEventKind kind);
 void FOR_PAGE(player_click)(bool is_down, bool is_right);
 void FOR_PAGE(player_move_mouse)(double right, double down);
+void FOR_PAGE(player_set_mouse_mode)(MouseMode mouse_mode);
 // Returns whether the person has just used the pad: pressed a button or tilted a stick.
 bool FOR_PAGE(player_pad)(double move_right, double move_down, double look_right, double look_down,
                           double trigger, unsigned buttons);
 void FOR_PAGE(player_pause)(void);
 // Ends a pause. A world that has not begun goes on waiting for the first action.
 void FOR_PAGE(player_carry_on)(void);
+void FOR_PAGE(player_choose_world)(void);
+void FOR_PAGE(player_next_episode)(void);
 void FOR_PAGE(player_quit)(void);
 void FOR_PAGE(player_answer)(bool is_yes);
 
 // Call the first before each display frame, and now and then while there are none.
 void FOR_PAGE(player_update)(void);
-void FOR_PAGE(player_draw)(void);
+void FOR_PAGE(player_draw)(bool is_behind_menu);
 
 static struct {
     LinkOptions options;
-    Session session;
+    Progress progress;
+    Session session; // zeroed while the page says that the link has a mistake
     Screen screen;
     Pad pad;
     ButtonSet listed_buttons; // in the menu
     Array(uint32_t) rgba;
     uint32_t shown_page_number;
-    bool has_shown_page, is_over;
+    bool has_shown_page, is_over, offers_worlds, has_listed_worlds;
 } player;
 
-bool player_start(int width, int height)
+static void open_session(void)
 {
-    Error error;
-    if (!link_options_read(&player.options, &error)) {
-        page_show_text("bad_link", "This link has a mistake", error.message, "", "", "");
-        return false;
-    }
-    player.screen = screen_create(width, height);
-    player.screen.lists_keys_elsewhere = true;
-    player.screen.shows_instruction_elsewhere = true;
     SimtraceClient *client = client_create();
     server_connection_open(&client->link, transport_websocket_create(), &player.options.hello);
     session_start(&player.session, client, &player.options.plan);
-    return true;
+    player.is_over = player.has_shown_page = player.has_listed_worlds = false;
+}
+
+// Leaves the options as the next session needs them, to go on from where this one ended.
+static void close_session(void)
+{
+    Session *session = &player.session;
+    GamePlan *plan = &player.options.plan;
+    plan->input_settings = session->plan.input_settings;
+    if (session->game.client && !session->is_study) {
+        plan->join.seed = player.progress.seed;
+        plan->played = player.progress.played < plan->episodes ? player.progress.played : 0;
+        plan->saved = player.progress.saved;
+        plan->resume_token = NULL;
+    }
+    SimtraceClient *client = session->client;
+    session_free(session);
+    if (client)
+        server_connection_give_up(&client->link);
+    simtrace_close(client);
+}
+
+void player_start(int width, int height)
+{
+    player.screen = screen_create(width, height);
+    player.screen.lists_keys_elsewhere = true;
+    player.screen.shows_instruction_elsewhere = true;
+    Error error;
+    if (!link_options_read(&player.options, &error)) {
+        player.is_over = true;
+        player.session.plan = player.options.plan;
+        page_show_text("bad_link", "This link has a mistake", error.message, "", "",
+                       "Go to the start page");
+        return;
+    }
+    player.offers_worlds = link_options_leave_world_open(&player.options);
+    progress_restore(&player.progress, &player.options);
+    open_session();
 }
 
 static bool is_playing(void)
@@ -92,13 +125,13 @@ static void handle_input(InputEvent input_event)
         session_handle_input(&player.session, &input_event, &player.screen);
 }
 
-bool player_key(bool is_down)
+bool player_key(InputEventKind kind)
 {
     char code[16];
     page_key_code(code, sizeof code);
     Button button = button_of_key(code);
     if (button != BUTTON_NONE)
-        handle_input((InputEvent){is_down ? INPUT_EVENT_PRESS : INPUT_EVENT_RELEASE, button});
+        handle_input((InputEvent){kind, button});
     return button != BUTTON_NONE;
 }
 
@@ -111,6 +144,11 @@ void player_click(bool is_down, bool is_right)
 void player_move_mouse(double right, double down)
 {
     handle_input((InputEvent){INPUT_EVENT_MOTION, .right = right, down});
+}
+
+void player_set_mouse_mode(MouseMode mouse_mode)
+{
+    player.screen.mouse_mode = mouse_mode;
 }
 
 static bool is_deliberate(const InputEvent *input_event)
@@ -140,8 +178,22 @@ void player_pause(void)
 
 void player_carry_on(void)
 {
-    if (is_playing() && game_is_paused(&player.session.game))
-        player_click(true, false); // the click that took the mouse, which is no shot
+    if (is_playing())
+        game_take_mouse(&player.session.game);
+}
+
+void player_choose_world(void)
+{
+    if (!is_playing() || has_begun())
+        return;
+    page_chosen_world(player.options.texts.scenario, NAME_SIZE);
+    game_choose_scenario(&player.session.game, player.options.texts.scenario);
+}
+
+void player_next_episode(void)
+{
+    handle_input((InputEvent){INPUT_EVENT_PRESS, BUTTON_R});
+    handle_input((InputEvent){INPUT_EVENT_RELEASE, BUTTON_R});
 }
 
 void player_quit(void)
@@ -151,7 +203,37 @@ void player_quit(void)
 
 void player_answer(bool is_yes)
 {
-    session_answer(&player.session, is_yes);
+    if (!player.is_over) {
+        session_answer(&player.session, is_yes);
+        return;
+    }
+    close_session();
+    if (!is_yes) {
+        link_options_forget_world(&player.options);
+        player.offers_worlds = true;
+    }
+    open_session();
+}
+
+static void keep_progress(void)
+{
+    const Session *session = &player.session;
+    EpisodeSetup *texts = &player.options.texts;
+    if (!session->game.client || session->is_study)
+        return;
+    // A server that has been restarted no longer knows what a match of that name played.
+    if (session->sequel == SEQUEL_RETRY && texts->match_name[0] && !texts->scenario[0])
+        TEXT_COPY(texts->scenario, session->game.scenario);
+    progress_update(&player.progress, &session->game, texts->scenario);
+}
+
+static SessionPage with_sequel(SessionPage page, SessionSequel sequel)
+{
+    if (sequel != SEQUEL_NONE)
+        page.yes = sequel == SEQUEL_PLAY_AGAIN ? "Play again" : "Try again";
+    if (sequel == SEQUEL_RETRY_OR_CHOOSE)
+        page.no = "Choose another world";
+    return page;
 }
 
 void player_update(void)
@@ -164,13 +246,14 @@ void player_update(void)
     player.is_over = !session_update(session, &player.screen) || session->phase >= SESSION_FINISHED;
     if (player.is_over)
         page_socket_close();
+    keep_progress();
     if (is_playing() || (player.has_shown_page && player.shown_page_number == session->page_number))
         return;
     player.has_shown_page = true;
     player.shown_page_number = session->page_number;
-    const SessionPage *page = &session->page;
-    page_show_text(SESSION_PHASE_NAMES[session->phase], page->title, page->text, page->code,
-                   page->yes, page->no);
+    SessionPage page = with_sequel(session->page, session->sequel);
+    page_show_text(SESSION_PHASE_NAMES[session->phase], page.title, page.text, page.code, page.yes,
+                   page.no);
 }
 
 // A canvas takes only RGBA. Each load is of four pixels and a bit, so the last go one at a time.
@@ -194,6 +277,8 @@ static unsigned flags_of(const Session *session)
     return (game->local_player.seat ? PAGE_GAME_HAS_WORLD : 0) |
            (has_begun() ? PAGE_GAME_HAS_BEGUN : 0) | (is_shared ? PAGE_GAME_IS_SHARED : 0) |
            (session->is_study ? PAGE_GAME_IS_STUDY : 0) |
+           (game->is_quitting ? PAGE_GAME_IS_QUITTING : 0) |
+           (player.offers_worlds && player.has_listed_worlds ? PAGE_GAME_OFFERS_WORLDS : 0) |
            (simtrace_is_connected(session->client) ? 0 : PAGE_GAME_IS_CUT_OFF);
 }
 
@@ -212,18 +297,32 @@ static void list_buttons(const Game *game)
     }
 }
 
-void player_draw(void)
+static void fill_menu(const Game *game)
+{
+    const Bytes *names = &game->client->scenario_names;
+    if (names->count > 0 && !player.has_listed_worlds)
+        page_list_worlds((const char *)names->items);
+    player.has_listed_worlds = names->count > 0;
+    list_buttons(game);
+    const SimtraceSeat *seat = game->local_player.seat;
+    if (seat)
+        page_describe_world(game->scenario, game_title(game), game_goal(game),
+                            simtrace_seat_instruction(seat),
+                            game->has_begun ? "" : game->result.text);
+}
+
+void player_draw(bool is_behind_menu)
 {
     if (!is_playing())
         return;
+    player.screen.is_behind_menu = is_behind_menu;
     const Image *image = &player.screen.image;
     session_draw(&player.session, &player.screen);
     size_t pixels = (size_t)image->width * (size_t)image->height;
     array_reserve(&player.rgba, pixels);
     widen_to_rgba(image->rgb, player.rgba.items, pixels);
-    list_buttons(&player.session.game);
-    const SimtraceSeat *seat = player.session.game.local_player.seat;
+    fill_menu(&player.session.game);
     page_show_game(player.screen.title, player.session.round_title,
-                   seat ? simtrace_seat_instruction(seat) : "", flags_of(&player.session),
-                   player.rgba.items, image->width, image->height);
+                   game_caption(&player.session.game), flags_of(&player.session), player.rgba.items,
+                   image->width, image->height);
 }

@@ -141,9 +141,9 @@ Transport *transport_websocket_create(void)
         &METHODS,
         .attempt_s = ATTEMPT_S,
         .first_answer_s = FIRST_ANSWER_S,
-        .absent_advice = ". Check your connection, and reload this page. Some workplace networks "
+        .absent_advice = ". Check your connection, and try again. Some workplace networks "
                          "block WebSockets, so another network may help",
-        .lost_advice = ". Check your connection, and reload this page",
+        .lost_advice = ". Check your connection, and try again",
     };
     page_host(self->transport.address, sizeof self->transport.address);
     message_put(&self->probe, &MESSAGE_PROBE, &(Probe){PROBE_NUMBER});

@@ -165,6 +165,7 @@ static const luaL_Reg ADDED_METHODS[] = {
     {"SpawnLight", spawn_light},
     {"ShowShots", setting_show_shots},
     {"SetFog", setting_set_fog},
+    {"SetDescription", setting_set_description},
     {"Sweep", query_sweep},
     {"SpawnCharacter", spawn_character},
     {"FindPath", character_find_path},

@@ -42,6 +42,7 @@ int setting_set_sun(lua_State *lua);
 int setting_set_sky(lua_State *lua);
 int setting_set_fog(lua_State *lua);
 int setting_show_shots(lua_State *lua);
+int setting_set_description(lua_State *lua);
 int setting_set_time_limit(lua_State *lua);
 int setting_set_match_size(lua_State *lua);
 int setting_set_end_rules(lua_State *lua);

@@ -1,4 +1,5 @@
 // What Build decides once for the whole world. Declared in world.h.
+#include "common/base/text.h"
 #include "common/script/api/actor.h"
 #include "common/script/api/arg_check.h"
 #include "common/script/api/world.h"
@@ -99,6 +100,31 @@ int setting_show_shots(lua_State *lua)
 {
     World *world = world_being_built(lua, "ShowShots");
     world->shot_effects.are_shown = lua_isnone(lua, 2) || value_boolean(lua, 2, "the argument");
+    return 0;
+}
+
+static void read_line(lua_State *lua, int index, const char *what, char *line, size_t size)
+{
+    const char *text = value_text(lua, index, what);
+    if (!text_is_printable(text, strlen(text)) || !text_copy(line, size, text))
+        script_raise(lua, "%s must be one line of UTF-8, of at most %d bytes", what, (int)size - 1);
+}
+
+int setting_set_description(lua_State *lua)
+{
+    enum {
+        KEY_TITLE,
+        KEY_GOAL
+    };
+    static const char *const NAMES[] = {"Title", "Goal", NULL};
+    World *world = world_being_built(lua, "SetDescription");
+    WorldDescription description = world->description;
+    Keys keys = keys_read(lua, 2, "SetDescription", NAMES);
+    if (keys_have(&keys, KEY_TITLE))
+        read_line(KEY(&keys, KEY_TITLE), description.title, sizeof description.title);
+    if (keys_have(&keys, KEY_GOAL))
+        read_line(KEY(&keys, KEY_GOAL), description.goal, sizeof description.goal);
+    world->description = description;
     return 0;
 }
 

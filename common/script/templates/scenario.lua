@@ -8,6 +8,7 @@ Params = {
 }
 
 function Build(World, seed, params)
+  World:SetDescription{ Goal = "Walk between the two yellow posts." }
   World:AddStart(FVector.new(100, 0, 96))
   World:SetGoal(FVector.new(1600, 0, 100), FVector.new(200, 800, 250))
   World:SetTimeLimit(params.seconds)

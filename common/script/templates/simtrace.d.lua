@@ -290,6 +290,7 @@ MulticastDelegate = {}
 ---@field SetSky fun(self: World, sky: { Zenith?: Color, Horizon?: Color, Ground?: Color }) # Only in Build.
 ---@field SetFog fun(self: World, fog: { Color?: Color, Start?: number, End?: number }) # Only in Build.
 ---@field ShowShots fun(self: World, shown?: boolean) # Only in Build. Shots show a flash and leave a mark.
+---@field SetDescription fun(self: World, description: { Title?: string, Goal?: string }) # Only in Build. Shown to a person who plays.
 ---@field SetTimeLimit fun(self: World, seconds: number) # Only in Build.
 ---@field SetMatchSize fun(self: World, pawns: integer) # Only in Build. From 1 to 16.
 ---@field SetEndRules fun(self: World, rules: { Goal?: boolean, FellBelow?: number }) # Only in Build.

@@ -25,7 +25,7 @@ TEST(pictures_fill_the_budget_and_are_spread_evenly)
         left_bytes = budget_bytes;
         json_t *pictures = clip_pictures_json(&loaded, frame_count, &left_bytes, &error);
         size_t count = json_array_size(pictures);
-        assert_in_range(count, 2, json_array_size(all) - 1);
+        require(count >= 2 && count < json_array_size(all), "it has %zu pictures", count);
         json_int_t next_frame = frame_count;
         for (size_t i = count; i-- > 0;) {
             json_t *picture = json_array_get(pictures, i);

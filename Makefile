@@ -131,6 +131,8 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(GENERATED)
 
 # A damaged JPEG overflows stb_image's sums, and should give the same pixels everywhere even so.
 $(BUILD)/objects/common/asset/stb_formats.o: private COMPILE += -fwrapv
+# stb_image_write shifts bits out of a signed buffer.
+$(BUILD)/objects/client/dataset/report/jpeg_encoder.o: private COMPILE += -fwrapv
 
 # One static library for each folder. It depends on the folder too, so that it loses a deleted file.
 $(foreach folder,$(FOLDERS),$(eval \

@@ -37,7 +37,7 @@ void hud_add(HudLines *lines, Rgba8 text_color, const char *format, ...)
 
 void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene)
 {
-    hud_add(&hud->left, HUD_TEXT, "shots %d  hits %d", state->shots_fired, state->shots_hit);
+    hud_add(&hud->left, HUD_TEXT, "shots %d", state->shots_fired);
     const Actor *actor = scene_actor(scene, state->last_shot_actor);
     if (actor) {
         hud_add(&hud->left, actor->flags & ACTOR_TARGET ? HUD_GOOD : HUD_TEXT, "last shot: hit %s",

@@ -46,7 +46,7 @@ typedef struct Hud {
 __attribute__((format(printf, 3, 4))) void hud_add(HudLines *lines, Rgba8 text_color,
                                                    const char *format, ...);
 
-// Adds the shots, the hits and the last shot's result. `scene` is the state's.
+// Adds the number of shots and the last shot's result. `scene` is the state's.
 void hud_add_shots(Hud *hud, const SimtraceState *state, const Scene *scene);
 // Adds the pawn's health and team and the teams' scores, as far as the scenario has any.
 void hud_add_scores(Hud *hud, const Snapshot *snapshot, PawnId pawn, const Scene *scene);

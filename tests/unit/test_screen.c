@@ -63,7 +63,7 @@ TEST(the_hud_names_what_the_last_shot_hit)
     hud_add_shots(&hit, &(SimtraceState){.shots_fired = 2, .shots_hit = 1}, &scene);
     hud_add_shots(&miss, &(SimtraceState){.shots_fired = 1, .last_shot_actor = ACTOR_NONE}, &scene);
     assert_int_equal(none.left.count, 1);
-    assert_string_equal(hit.left.items[0].text, "shots 2  hits 1");
+    assert_string_equal(hit.left.items[0].text, "shots 2");
     assert_string_equal(hit.left.items[1].text, "last shot: hit wall");
     assert_string_equal(miss.left.items[1].text, "last shot: miss");
 }

@@ -11,8 +11,9 @@
 #define STORE_HOST "simtrace.host"
 #define STORE_CONTROL_SOCKET "control.sock"
 #define STORE_INVITES "invites.json"
-#define STORE_LOG "simtraced.log" // of a private daemon
-#define STORE_WEB_URL "web.url"   // of the latest gateway
+#define STORE_LOG "simtraced.log"     // of a private daemon
+#define STORE_WEB_URL "web.url"       // of the latest gateway
+#define STORE_BROWSE_URL "browse.url" // of that gateway's store browser, with its key
 #define STORE_EPISODES "episodes"
 #define STORE_ORPHANS "orphaned"
 #define STORE_INCOMING "incoming"

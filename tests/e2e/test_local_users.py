@@ -28,7 +28,7 @@ from harness import (
 )
 from protocol_client import PROTOCOL, Action, Client
 from sealed_client import SealedClient
-from web_client import Gateway, WebClient
+from web_client import Gateway, StoreBrowser, WebClient
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root may act as another user")
 
@@ -192,6 +192,14 @@ def test_a_stranger_records_with_a_link_on_a_loopback_gateway(spawn, store, invi
     gateway = Gateway(spawn, store)
     record(STRANGER, gateway, invite("ann").read_text())
     assert query(store, "SELECT client_name FROM episodes") == [{"client_name": "ann"}]
+
+
+def test_the_store_browser_refuses_a_stranger_who_has_its_key(spawn, store):
+    browser = StoreBrowser(Gateway(spawn, store, "--allow-local-users"))
+    give(store, OWNER, OWNER, 0o755, 0o644)
+    for user, status in ((STRANGER, 403), (OWNER, 200)):
+        with sockets_of(user):
+            assert browser.request("/api/episodes").status == status
 
 
 def test_a_daemon_without_a_store_admits_only_its_own_user_and_root(spawn, store):

@@ -1,28 +1,35 @@
 """The report: its figures are those of SQL, and its page works in a real browser."""
 
-import base64
 import hashlib
-import io
 import json
 import math
-import re
 import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
 
 from browser import chromium, requested_urls
 from harness import query, scalar, simtrace, simtrace_json, tamper, wait_for
 from protocol_client import Action, Client
 from unreal_folder import make_unreal_folder, read_rows, recount, write_rows
+from viewer_page import MARKUP, Page, rgb_of
 
 SMALL = ("--size", "64x36")
-MARKUP = "</script><img src=x onerror=alert(1)><!-- {{script}} \"' é&amp;"
 AXES = ("move_forward", "move_right", "look_yaw", "look_pitch")
-SECTIONS = {"viewer", "validity", "scenarios", "paths", "sizes", "actions", "filled", "shots"}
+SECTIONS = {
+    "viewer",
+    "episodes",
+    "validity",
+    "scenarios",
+    "paths",
+    "sizes",
+    "actions",
+    "filled",
+    "shots",
+}
 SECTIONS |= {"replays", "capture", "hashes", "coverage"}
 FRAMES = "frames JOIN episodes USING (episode_id)"
 
@@ -219,47 +226,6 @@ def test_it_never_replaces_a_folder_that_it_did_not_write(recorded, out):
 # The page
 
 
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, out):
-        self.browser.get((out / "index.html").as_uri())
-
-    def all(self, selector):
-        return self.browser.find_elements(By.CSS_SELECTOR, selector)
-
-    def one(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def text(self, selector):
-        return self.one(selector).get_attribute("textContent")
-
-    def sections(self):
-        return {section.get_attribute("id") for section in self.all("section")}
-
-    def frame(self):
-        return int(self.text("#clock").split()[1])
-
-    def scrub_to(self, frame):
-        self.browser.execute_script(
-            "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))",
-            self.one("#slider"),
-            frame,
-        )
-
-    def wait_for_picture(self, frame):
-        wait_for(lambda: re.match(rf"Picture of frame {frame}\b", self.text("#picture-frame")))
-
-    def pixels(self, selector):
-        url = self.browser.execute_script("return arguments[0].toDataURL()", self.one(selector))
-        return rgb_of(io.BytesIO(base64.b64decode(url.partition(",")[2])))
-
-
-def rgb_of(file):
-    return np.array(Image.open(file).convert("RGB"))
-
-
 @pytest.fixture(scope="module")
 def browser():
     with chromium() as session:
@@ -273,9 +239,9 @@ def page(browser):
     page = Page(browser)
     yield page
     assert browser.get_log("browser") == []
-    assert not re.search(r"\b(NaN|undefined|null|false|Infinity)\b|\[object", page.text("main"))
+    page.assert_no_missing_value()
     urls = {url for url in requested_urls(browser) if not url.startswith("data:")}
-    assert urls == {browser.current_url}
+    assert {url.partition("#")[0] for url in urls} == {browser.current_url.partition("#")[0]}
 
 
 def assert_shows_depth(shown, file):
@@ -316,7 +282,7 @@ def test_scrubbing_moves_rgb_depth_inputs_and_events_together(recorded, out, pag
         page.scrub_to(frame)
         page.wait_for_picture(pictured)
         assert np.array_equal(page.pixels("#rgb"), rgb_of(folder / f"rgb/{pictured:06}.png"))
-        assert_shows_depth(page.pixels("#depth"), folder / f"depth/{pictured:06}.png")
+        assert_shows_depth(page.pixels("#sensor"), folder / f"depth/{pictured:06}.png")
 
         inputs = [float(value.text) for value in page.all("#readout .spread :last-child")[:4]]
         assert inputs == pytest.approx([row[axis] for axis in AXES], abs=0.00051)
@@ -351,6 +317,28 @@ def test_keys_the_timeline_and_the_buttons_steer_the_viewer(recorded, out, page)
     assert len(buttons) == 3 and "input-replay" in buttons[1].text
     buttons[1].send_keys(Keys.ENTER)
     assert page.frame() == 0 and "replays episode_" in page.text("#clip")
+
+
+def test_the_list_has_every_episode_and_an_address_opens_one_of_the_sample(recorded, out, page):
+    report(recorded, out, "--sample", 2)
+    page.open(out)
+    assert page.text("#episode-count") == "1 to 15 of 34 episodes"
+    Select(page.one("#filter-mode")).select_by_value("bot")
+    page.one("#sort-seed").click()
+    page.one("#next-page").click()
+    assert page.texts("#episode-rows td:nth-child(4)") == [str(seed) for seed in range(15, 30)]
+    page.one("#episode-rows tr:not(.has-clip) a").click()
+    wait_for(lambda: "simtrace web" in page.text("#stage"))
+
+    page.one("#clear-filters").click()
+    page.one("#filter-search").send_keys("REPLAY range")
+    wait_for(lambda: page.text("#episode-count") == "1 episode")
+    replay = page.one(".has-clip a").get_attribute("title")
+    page.browser.get("about:blank")
+    page.browser.get(f"{(out / 'index.html').as_uri()}#episode={replay}&frame=30")
+    page.wait_for_picture(30)
+    assert page.text("#clip code") == replay
+    page.assert_fits_683_px()
 
 
 def test_an_episode_without_images_is_drawn_and_fits_a_phone(recorded, out, page):
@@ -470,7 +458,7 @@ def test_a_folder_that_cannot_be_read_is_reported(tmp_path, out, page):
     assert report(folder, out, status=1)["validity"]["episodes_left_out"] == 1
     assert [len(row) for row in hash_rows(out)] == [5]
     page.open(out)
-    assert page.sections() == {"validity", "hashes"}
+    assert page.sections() == {"validity", "episodes", "hashes"}
     assert "<b>" in page.text("#validity") and page.all("b") == []
 
 

@@ -6,7 +6,8 @@ import json
 import select
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
+from urllib.parse import urlencode
 
 import msgpack
 from websockets.client import ClientConnection
@@ -15,6 +16,8 @@ from websockets.uri import parse_uri
 
 from harness import PATIENCE_S, SIMTRACE
 from protocol_client import PROTOCOL, RELIABLE, Client
+
+DATA_ROUTES = [f"/api/{name}" for name in ("store", "episodes", "part", "events", "picture")]
 
 
 class Gateway:
@@ -51,6 +54,35 @@ class Gateway:
         _, log = self.process.communicate(timeout=PATIENCE_S)
         assert self.process.returncode == 0, log
         return log
+
+
+class StoreBrowser:
+    """Asks a gateway's store browser as its page does. A header that is None is left out."""
+
+    def __init__(self, gateway):
+        self.url = gateway.announcement["browse_url"]
+        self.origin, _, self.key = self.url.partition("/#key=")
+        self.port = int(self.origin.rpartition(":")[2])
+
+    def send(self, path, method="GET", **headers):
+        headers = {"Authorization": f"Bearer {self.key}", **headers}
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
+        connection.request(
+            method, path, headers={k: v for k, v in headers.items() if v is not None}
+        )
+        return connection
+
+    def request(self, path, method="GET", **headers):
+        """Returns the response, with its `body`."""
+        with closing(self.send(path, method, **headers)) as connection:
+            response = connection.getresponse()
+            response.body = response.read()
+        return response
+
+    def ask(self, route, **parameters):
+        response = self.request(f"/api/{route}?{urlencode(parameters)}")
+        assert response.status == 200, response.body
+        return json.loads(response.body)
 
 
 class WebClient(Client):

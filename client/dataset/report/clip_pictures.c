@@ -109,7 +109,7 @@ static bool encode_frame(PictureEncoder *encoder, int32_t frame, size_t allowed_
            frame_images_run_serially(&request, &encoder->cursor, encoder->renderer, error);
 }
 
-static json_t *base64_json(const Bytes *file)
+json_t *clip_pictures_file_json(const Bytes *file)
 {
     char *text = memory_new(base64_size(file), 1);
     sodium_bin2base64(text, base64_size(file), file->items, file->count,
@@ -122,8 +122,8 @@ static json_t *base64_json(const Bytes *file)
 static json_t *picture_json(const PictureEncoder *encoder, int32_t frame)
 {
     return json_pack("{si sb sb so so}", "frame", frame, "drawn", encoder->was_drawn, "lossy",
-                     encoder->is_lossy, "rgb", base64_json(chosen_rgb(encoder)), "depth",
-                     base64_json(&encoder->depth));
+                     encoder->is_lossy, "rgb", clip_pictures_file_json(chosen_rgb(encoder)),
+                     "depth", clip_pictures_file_json(&encoder->depth));
 }
 
 // The clip

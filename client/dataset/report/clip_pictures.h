@@ -16,3 +16,6 @@ size_t clip_pictures_estimate_bytes(const LoadedEpisode *loaded, int32_t frame_c
 // and 1 to 255 span the range of depth. Returns NULL, saying why, if there can be no pictures.
 json_t *clip_pictures_json(const LoadedEpisode *loaded, int32_t frame_count, size_t *budget_bytes,
                            Error *error);
+
+// An image file as the viewer takes it, in base64.
+json_t *clip_pictures_file_json(const Bytes *file);

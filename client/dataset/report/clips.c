@@ -8,6 +8,8 @@
 #include "client/util/json_safe.h"
 #include "client/util/parallel.h"
 
+#define FRAMES_MAX (120 * FRAMES_PER_SECOND)
+#define EVENTS_MAX 900
 #define PICTURE_BUDGET_BYTES 12000000 // as they are in the page
 
 typedef struct Clip {
@@ -31,7 +33,8 @@ static bool read_rows(void *context, void *worker, size_t index, Error *error)
     if (source_read(set->source, clip->name, loaded)) {
         if (set->anonymous)
             anonymise_episode(&loaded->episode.row);
-        clip->json = viewer_data_json(loaded, set->anonymous);
+        clip->json = viewer_data_json(
+            loaded, (ClipRequest){{0, FRAMES_MAX}, EVENTS_MAX, set->anonymous}, &(Error){0});
     }
     if (clip->json) {
         json_t *column = json_object_get(json_object_get(clip->json, "columns"), "x_cm");

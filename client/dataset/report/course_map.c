@@ -133,16 +133,17 @@ static bool log_frame(ChangeLog *log, int32_t frame, Error *error)
     return true;
 }
 
-// Frame 0 also has all that changed before the episode began.
-static bool log_changes(ChangeLog *log, int32_t frame_count, Error *error)
+// The first frame also has all that changed before it.
+static bool log_changes(ChangeLog *log, FrameRange frames, Error *error)
 {
     int32_t first = log->episode->row.first_world_frame;
     int64_t row_count = 0;
-    if (!count_actor_rows(log, (FrameRange){first, first + frame_count}, &row_count, error) ||
-        !episode_read_keyframe(log->episode, first, &log->changed, error))
+    if (!count_actor_rows(log, (FrameRange){first + frames.first, first + frames.end}, &row_count,
+                          error) ||
+        !episode_read_keyframe(log->episode, first + frames.first, &log->changed, error))
         return false;
-    int32_t stride = (int32_t)(row_count / CHANGES_MAX) + 1, frame = 0;
-    int32_t last_frame = (frame_count - 1) / stride * stride;
+    int32_t stride = (int32_t)(row_count / CHANGES_MAX) + 1, frame = frames.first;
+    int32_t last_frame = frame + (frames.end - frame - 1) / stride * stride;
     FrameRange left = {log->changed.world_frame < 0 ? INT32_MIN : log->changed.world_frame + 1,
                        first + last_frame + 1};
     while (left.first < left.end) {
@@ -158,7 +159,7 @@ static bool log_changes(ChangeLog *log, int32_t frame_count, Error *error)
     return log_frame(log, frame, error);
 }
 
-json_t *course_map_changes_json(const Episode *episode, int32_t frame_count, Error *error)
+json_t *course_map_changes_json(const Episode *episode, FrameRange frames, Error *error)
 {
     if (episode_is_foreign(&episode->row))
         return json_array();
@@ -167,7 +168,7 @@ json_t *course_map_changes_json(const Episode *episode, int32_t frame_count, Err
         return NULL;
     ChangeLog log = {episode, playback, json_array(), .changed = KEYFRAME_AS_BUILT,
                      .shown_end = (ActorId)scene_playback_built(playback)->actors.count};
-    bool ok = log_changes(&log, frame_count, error);
+    bool ok = log_changes(&log, frames, error);
     scene_playback_destroy(playback);
     row_batch_free(&log.rows);
     keyframe_free(&log.changed);

@@ -6,6 +6,7 @@
 #include "build_info.h"
 #include "client/dataset/report/clips.h"
 #include "client/dataset/report/page/charts.js.h"
+#include "client/dataset/report/page/episodes.js.h"
 #include "client/dataset/report/page/main.js.h"
 #include "client/dataset/report/page/paths.js.h"
 #include "client/dataset/report/page/report.css.h"
@@ -25,7 +26,7 @@
 // Puts the files of page/ and the data together as one HTML file. Its script builds what is seen.
 
 static const char *const SCRIPTS[] = {
-    EMBEDDED_CHARTS_JS,   EMBEDDED_PATHS_JS,     EMBEDDED_SCENARIOS_JS,
+    EMBEDDED_CHARTS_JS,   EMBEDDED_EPISODES_JS,  EMBEDDED_PATHS_JS, EMBEDDED_SCENARIOS_JS,
     EMBEDDED_SECTIONS_JS, EMBEDDED_TELEMETRY_JS, EMBEDDED_MAIN_JS,
 };
 

@@ -7,15 +7,13 @@
 #include "client/util/json_safe.h"
 #include "proto/messages/script_event_format.h"
 
-#define FRAMES_MAX (120 * FRAMES_PER_SECOND)
-#define EVENTS_MAX 900
 #define EVENT_TEXT_SIZE 200
 
 // The columns of `frames` that the viewer shows.
 static const char *const COLUMNS[] = {
-    "move_right",   "move_forward", "look_yaw",  "look_pitch", "jump_pressed",
-    "fire_pressed", "filled",       "collision", "x_cm",       "y_cm",
-    "z_cm",         "yaw_deg",      "vx_cm_s",   "vy_cm_s",    "buttons",
+    "move_right", "move_forward", "look_yaw", "look_pitch", "jump_pressed", "fire_pressed",
+    "filled",     "collision",    "x_cm",     "y_cm",       "z_cm",         "yaw_deg",
+    "vx_cm_s",    "vy_cm_s",      "buttons",  "reward",
 };
 
 static json_t *columns_json(const FrameRows *frames)
@@ -35,15 +33,28 @@ static json_t *columns_json(const FrameRows *frames)
     return columns;
 }
 
+// Null for a shot, which the viewer draws, and for an event without data.
+static json_t *event_text_json(const EventRow *event, const json_t *data)
+{
+    char text[EVENT_TEXT_SIZE] = "";
+    if (!script_event_describe(event->event, event->data, text, sizeof text) &&
+        json_object_size(data) > 0 && !text_equal(event->event, "shot") &&
+        !event_is_shot_outcome(event)) {
+        char *dumped = json_dumps(data, JSON_REAL_PRECISION(5));
+        TEXT_COPY(text, dumped ? dumped : "");
+        free(dumped);
+    }
+    return value_text(text);
+}
+
 // Of the data it takes only numbers unless `with_text`, since anything may have been put there.
 static json_t *event_json(const EventRow *event, bool with_text)
 {
     json_t *object = json_pack("{si so so}", "frame", event->sim_frame, "event",
                                value_text(event->event), "target_id", value_text(event->target_id));
-    char text[EVENT_TEXT_SIZE];
-    if (with_text && script_event_describe(event->event, event->data, text, sizeof text))
-        json_object_set_new(object, "text", value_text(text));
     json_t *data = json_loads(event->data, 0, NULL);
+    if (with_text)
+        json_object_set_new(object, "text", event_text_json(event, data));
     Vec3 impact_cm;
     double distance_cm;
     if (json_unpack(data, "{s[FFF] sF}", "impact_position_cm", &impact_cm.x, &impact_cm.y,
@@ -69,24 +80,44 @@ static bool put_shot_outcome(json_t *object, ShotClassifier *shots, const EventR
     return true;
 }
 
+// The viewer lists each new instruction among the events. With no `events`, it only sets
+// `previous`.
+static bool put_instruction(json_t *events, FrameCursor *cursor, int32_t frame,
+                            char previous[INSTRUCTION_SIZE], Error *error)
+{
+    TaskTexts texts;
+    if (!frame_cursor_task(cursor, frame, &texts, error))
+        return false;
+    if (events && texts.instruction[0] && !text_equal(texts.instruction, previous))
+        json_array_append_new(events,
+                              json_pack("{si ss so}", "frame", frame, "event", "instruction",
+                                        "text", value_text(texts.instruction)));
+    text_copy(previous, INSTRUCTION_SIZE, texts.instruction);
+    return true;
+}
+
 // It ends before the first frame whose events would not all fit, so that what it shows is whole.
-static bool read_clip(const Episode *episode, bool anonymous, FrameRows *frames, json_t *events,
-                      Error *error)
+static bool read_clip(const Episode *episode, ClipRequest request, FrameRows *frames,
+                      json_t *events, Error *error)
 {
     FrameCursor cursor = {episode};
     ShotClassifier shots = {episode};
-    bool ok = true;
-    for (int32_t frame = 0; ok && frame < MIN(episode->row.frame_count, FRAMES_MAX); frame++) {
+    char instruction[INSTRUCTION_SIZE] = "";
+    int32_t first = request.frames.first, end = MIN(episode->row.frame_count, request.frames.end);
+    bool ok = first == 0 || put_instruction(NULL, &cursor, first - 1, instruction, error);
+    for (int32_t frame = first; ok && frame < end; frame++) {
         FrameView view;
         ok = frame_cursor_seek(&cursor, frame, &view, error);
-        if (!ok || json_array_size(events) + view.event_count > EVENTS_MAX)
+        if (!ok || json_array_size(events) + view.event_count > request.events_max)
             break;
         array_push(frames, *view.frame);
         for (size_t i = 0; ok && i < view.event_count; i++) {
-            json_t *event = event_json(&view.events[i], !anonymous);
+            json_t *event = event_json(&view.events[i], !request.anonymous);
             json_array_append_new(events, event);
             ok = put_shot_outcome(event, &shots, &view.events[i], error);
         }
+        ok = ok &&
+             (request.anonymous || put_instruction(events, &cursor, frame, instruction, error));
     }
     shot_classifier_free(&shots);
     frame_cursor_free(&cursor);
@@ -103,10 +134,26 @@ static json_t *jumps_json(const FrameRows *frames)
     return jumps;
 }
 
+static json_t *read_events(LoadedEpisode *loaded, ClipRequest request, FrameRows *frames,
+                           Error *error)
+{
+    json_t *events = json_array(), *clip = NULL;
+    if ((check_frames(loaded, request.frames) ||
+         loaded_episode_is_valid(loaded, ERROR_FAILED, error)) &&
+        read_clip(&loaded->episode, request, frames, events, error) &&
+        (frames->count > 0 ||
+         error_failed(error, "frame %d has too many events to show", request.frames.first)))
+        clip = json_pack("{sO so si}", "events", events, "jumps", jumps_json(frames), "end_frame",
+                         request.frames.first + (int32_t)frames->count);
+    json_decref(events);
+    return clip;
+}
+
 static json_t *about_json(const EpisodeRow *row)
 {
     // The seed is text, because JavaScript's numbers cannot hold every one.
-    return json_pack("{sb si so ss so so so so so si sb}", "success", episode_succeeded(row),
+    return json_pack("{so sb si so ss so so so so so si sb}", "scenario",
+                     value_text(row->setup.scenario), "success", episode_succeeded(row),
                      "branch_frame", row->branch_frame, "episode_id", value_text(row->episode_id),
                      "mode", MODE_NAMES[row->setup.mode], "seed",
                      json_sprintf("%lld", (long long)row->setup.seed), "end_reason",
@@ -116,28 +163,36 @@ static json_t *about_json(const EpisodeRow *row)
                      row->frame_count, "foreign", episode_is_foreign(row));
 }
 
-json_t *viewer_data_json(LoadedEpisode *loaded, bool anonymous)
+json_t *viewer_events_json(LoadedEpisode *loaded, ClipRequest request, Error *error)
+{
+    FrameRows frames = {0};
+    json_t *clip = read_events(loaded, request, &frames, error);
+    array_free(&frames);
+    return clip;
+}
+
+json_t *viewer_data_json(LoadedEpisode *loaded, ClipRequest request, Error *error)
 {
     const Episode *episode = &loaded->episode;
-    Error ignored;
     FrameRows frames = {0};
-    json_t *events = json_array(), *changes = NULL, *clip = NULL;
-    if (check_frames(loaded, (FrameRange){0, FRAMES_MAX}) &&
-        read_clip(episode, anonymous, &frames, events, &ignored) && frames.count > 0)
-        changes = course_map_changes_json(episode, (int32_t)frames.count, &ignored);
+    json_t *clip = read_events(loaded, request, &frames, error);
+    FrameRange range = {request.frames.first, request.frames.first + (int32_t)frames.count};
+    json_t *changes = clip ? course_map_changes_json(episode, range, error) : NULL;
     if (changes) {
-        clip = about_json(&episode->row);
+        json_object_update_new(clip, about_json(&episode->row));
+        json_object_set_new(clip, "match_id",
+                            value_text(episode_is_shared(episode) ? episode->row.match_id : NULL));
+        json_object_set_new(clip, "first_frame", json_integer(range.first));
         json_object_set_new(clip, "columns", columns_json(&frames));
         json_object_set_new(clip, "buttons",
                             button_set_to_json(&episode->row.spec.buttons, BUTTONS_ALL));
-        json_object_set(clip, "events", events);
         json_object_set_new(clip, "outline", course_map_json(episode));
         json_object_set_new(clip, "actor_changes", changes);
         json_object_set_new(clip, "depth_range_cm", json_real(DEPTH_RANGE_CM));
         json_object_set_new(clip, "fov_deg", json_real(episode->row.spec.camera.fov_deg));
-        json_object_set_new(clip, "jumps", jumps_json(&frames));
+    } else {
+        json_decref(clip);
     }
-    json_decref(events);
     array_free(&frames);
-    return clip;
+    return changes ? clip : NULL;
 }

@@ -1,7 +1,10 @@
 #include "client/dataset/report/viewer_files.h"
 
+#include "client/dataset/report/viewer/address.js.h"
 #include "client/dataset/report/viewer/axes.js.h"
 #include "client/dataset/report/viewer/elements.js.h"
+#include "client/dataset/report/viewer/episode_list.js.h"
+#include "client/dataset/report/viewer/event_list.js.h"
 #include "client/dataset/report/viewer/map.js.h"
 #include "client/dataset/report/viewer/pictures.js.h"
 #include "client/dataset/report/viewer/timeline.js.h"
@@ -10,8 +13,9 @@
 
 // elements.js comes first, because it turns on strict mode.
 static const char *const SCRIPTS[] = {
-    EMBEDDED_ELEMENTS_JS, EMBEDDED_AXES_JS,     EMBEDDED_MAP_JS,
-    EMBEDDED_PICTURES_JS, EMBEDDED_TIMELINE_JS, EMBEDDED_VIEWER_JS,
+    EMBEDDED_ELEMENTS_JS,     EMBEDDED_ADDRESS_JS,    EMBEDDED_AXES_JS,
+    EMBEDDED_EPISODE_LIST_JS, EMBEDDED_EVENT_LIST_JS, EMBEDDED_MAP_JS,
+    EMBEDDED_PICTURES_JS,     EMBEDDED_TIMELINE_JS,   EMBEDDED_VIEWER_JS,
 };
 
 void viewer_files_append(Bytes *style, Bytes *script)

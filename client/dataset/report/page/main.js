@@ -43,7 +43,6 @@ function verdict(summary) {
 // Each is its id, its name in the menu, its heading and its body.
 function sectionsFor(summary, exhibits) {
   const validity = ["validity", "Validity", "Validity", validitySection];
-  const clips = ["viewer", "Viewer", "A sample of episodes", () => viewer(exhibits.clips)];
   const figureSections = [
     ["paths", "Paths", "Paths from above", pathsSection],
     ["sizes", "Sizes", "Episode sizes", sizesSection],
@@ -61,7 +60,8 @@ function sectionsFor(summary, exhibits) {
   return [
     hasErrors && validity,
     summary.sizes.frames.count > 0 && ["scenarios", "Scenarios", "Results by scenario", scenariosSection],
-    exhibits.clips.length > 0 && clips,
+    summary.sizes.frames.count > 0 && ["viewer", "Viewer", "A sample of episodes", viewerSection],
+    exhibits.episodes.rows.length > 0 && ["episodes", "Episodes", "Every episode", episodesSection],
     !hasErrors && validity,
     ...(summary.sizes.frames.count > 0 ? figureSections : []),
     ["hashes", "Hashes", "Hashes of what was read", hashesSection],

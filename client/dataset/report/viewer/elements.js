@@ -37,6 +37,15 @@ const endTone = (reason, isSuccess) => isSuccess ? "goal" : END_TONES.includes(r
 
 const swatch = (tone, label = tone) => html("span", { class: `swatch ${tone}` }, label);
 
+const option = (value, label = value) => html("option", { value }, label);
+const problem = (error) => html("p", { class: "absent bad", role: "alert" }, error.message);
+
+function button(label, act, attributes = {}) {
+  const element = html("button", attributes, label);
+  element.onclick = act;
+  return element;
+}
+
 function figures(valuesByLabel) {
   const pair = ([label, value]) => html("div", {}, html("dt", {}, label), html("dd", {}, value));
   return html("dl", { class: "figures" }, Object.entries(valuesByLabel).map(pair));
@@ -75,6 +84,7 @@ function fixed(value, places) {
 }
 
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 // Never rounds up to all.

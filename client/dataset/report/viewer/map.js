@@ -65,9 +65,6 @@ function drawMap(width, maxHeight, outline, points) {
   return { drawing, actors, inside, x, y, polyline };
 }
 
-const reasonOf = (episode) => episode.end_reason ?? "incomplete";
-const toneOf = (episode) => endTone(reasonOf(episode), episode.success);
-
 // The stretches of a path between its respawns.
 const legsOf = ({ points, jumps }) => [0, ...jumps].map((start, leg) => points.slice(start, jumps[leg]));
 
@@ -79,19 +76,21 @@ function pawnMap(clip) {
   const sight = `M0 0L${ahead} ${-aside}A${SIGHT_PX} ${SIGHT_PX} 0 0 1 ${ahead} ${aside}Z`;
   const { x_cm, y_cm, yaw_deg } = clip.columns;
   const points = x_cm.map((xCm, frame) => [xCm, y_cm[frame]]);
+  const first = clip.first_frame, legs = legsOf({ points, jumps: clip.jumps.map((frame) => frame - first) });
   const moving = svg("g");
-  let map = null, shownFrame = 0;
+  let map = null, shownFrame = first;
 
   const drawShot = (shot) => svg("polyline", {
-    class: `ray ${shot.event}`,
-    points: map.polyline([points[Math.max(shot.frame - 1, 0)], shot.impact_cm]),
+    class: `ray ${kindOf(shot) === "hit" ? "hit" : "miss"}`,
+    points: map.polyline([points[Math.max(shot.frame - first - 1, 0)], shot.impact_cm]),
   });
   const show = (frame) => {
     shownFrame = frame;
     if (!map) return;
     if (clip.actor_changes.length) replaceContent(map.actors, drawActors(actorsAt(clip, frame), map.polyline));
     const shot = clip.events.findLast((event) => event.impact_cm && event.frame <= frame);
-    const transform = `translate(${map.x(x_cm[frame])} ${map.y(y_cm[frame])}) rotate(${yaw_deg[frame]})`;
+    const at = frame - first;
+    const transform = `translate(${map.x(x_cm[at])} ${map.y(y_cm[at])}) rotate(${yaw_deg[at]})`;
     replaceContent(moving,
       shot !== undefined && frame - shot.frame < SHOT_SHOWN_FRAMES && drawShot(shot),
       svg("g", { id: "pawn", transform },
@@ -99,8 +98,8 @@ function pawnMap(clip) {
         svg("circle", { class: "dot", r: 5 })));
   };
   const element = responsive((width) => {
-    map = drawMap(width, 300, clip.outline, points);
-    map.inside.append(svg("polyline", { class: "path", points: map.polyline(points) }), moving);
+    map = drawMap(width, 360, clip.outline, points);
+    map.inside.append(...legs.map((leg) => svg("polyline", { class: "path", points: map.polyline(leg) })), moving);
     show(shownFrame);
     return map.drawing;
   });

@@ -1,32 +1,96 @@
-// Scrubs one clip at a time. Each of its parts has an `element`, and can `show` a frame.
+// Scrubs one episode. Each of its parts has an `element`, and can `show` a frame.
+//
+// It reads a recording, which has:
+//   clip                   the rows around the first frame to show (viewer.h)
+//   lastFrame, sensors     the last frame that it can show, and the names for the second screen
+//   clipAt(frame)          resolves to the rows around a frame that the latest clip lacks
+//   picture(frame, sensor) resolves to the picture at or before that frame
+//   eventBatches()         yields the episode's `events` and `jumps` in order, and last perhaps a `remark` on the rest
+
+const ADDRESS_PAUSE_MS = 300;
 
 class Player {
-  constructor(clip) {
-    this.lastFrame = clip.columns.x_cm.length - 1;
+  constructor(recording, frame, sensor) {
+    const { clip, lastFrame } = recording;
+    this.recording = recording;
     this.animation = null;
-    this.button = html("button", { id: "play" }, "Play");
-    this.slider = html("input", { id: "slider", type: "range", max: this.lastFrame, "aria-label": "Frame" });
-    this.clock = html("span", { id: "clock" });
-    this.button.onclick = () => this.toggle();
+    this.addressTimer = null;
+    this.isLoading = false;
+    this.isClosed = false;
+    this.toneOfKind = eventPalette();
+    this.button = button("Play", () => this.toggle(), { id: "play" });
+    this.slider = html("input", { id: "slider", type: "range", max: lastFrame, "aria-label": "Frame" });
     this.slider.oninput = () => this.seek(this.slider.valueAsNumber);
+    this.clock = html("span", { id: "clock" });
+    this.screens = clip.no_pictures ? null : new Screens(recording, sensor, (name) => updateAddress({ episode: clip.episode_id, sensor: name }));
+    this.events = new EventList(this.toneOfKind, (to) => this.seek(to));
+    this.panes = ["lanes", "values", "map"].map((name) => html("div", { class: name }));
+    this.failure = html("div");
+    this.element = html("div", { class: "stage" },
+      describeClip(clip),
+      this.screens?.element ?? html("p", { class: "absent" }, `No pictures: ${clip.no_pictures}.`),
+      html("div", { class: "controls" }, this.button, this.slider, this.clock),
+      this.failure,
+      html("div", { class: "deck" }, this.panes, this.events.element),
+      describeOrigins(clip, lastFrame + 1),
+      note("A frame shows an action with the state and picture that it produced. ← and → step one frame, or ten with Shift. The keys [\u00a0and\u00a0] jump between events."));
+    this.onKey = (press) => this.handleKey(press);
+    document.addEventListener("keydown", this.onKey);
+    this.setClip(clip);
+    this.show(frame);
+    this.loadEvents().catch((error) => this.events.remark.replaceChildren(error.message));
+  }
 
-    this.parts = [screens(clip), timeline(clip, this.lastFrame, (frame) => this.seek(frame)), readout(clip), pawnMap(clip)];
-    const [pictures, lanes, values, map] = this.parts.map((part) => part.element);
-    this.element = html("div", {},
-      describeClip(clip, this.lastFrame + 1),
-      pictures,
-      html("div", { class: "deck" },
-        html("div", {}, html("div", { class: "controls" }, this.button, this.slider), lanes),
-        html("div", {}, html("h3", {}, this.clock), values)),
-      map);
-    this.show(0);
+  close() {
+    this.isClosed = true;
+    cancelAnimationFrame(this.animation);
+    clearTimeout(this.addressTimer);
+    document.removeEventListener("keydown", this.onKey);
+  }
+
+  async loadEvents() {
+    for await (const batch of this.recording.eventBatches()) {
+      if (this.isClosed) return;
+      this.events.add(batch);
+      this.events.remark.textContent = batch.remark ?? "";
+    }
+  }
+
+  setClip(clip) {
+    this.clip = clip;
+    this.parts = [timeline(clip, this.toneOfKind, (frame) => this.seek(frame)), readout(clip), pawnMap(clip)];
+    this.parts.forEach((part, index) => this.panes[index].replaceChildren(part.element));
+  }
+
+  // One at a time. Meanwhile the panes are marked as out of date.
+  async loadClip() {
+    if (this.isLoading) return;
+    this.isLoading = true;
+    const frame = this.frame;
+    try {
+      this.setClip(await this.recording.clipAt(frame));
+      replaceContent(this.failure);
+    } catch (error) {
+      this.pause();
+      replaceContent(this.failure, problem(error));
+    }
+    this.isLoading = false;
+    if (!this.isClosed && (this.frame !== frame || this.hasRows())) this.show(this.frame);
+  }
+
+  hasRows() {
+    return this.frame >= this.clip.first_frame && this.frame <= lastFrameOf(this.clip);
   }
 
   show(frame) {
-    this.frame = Math.max(0, Math.min(frame, this.lastFrame));
+    this.frame = clamp(frame, 0, this.recording.lastFrame);
     this.slider.value = this.frame;
     this.clock.textContent = `Frame ${this.frame} · ${fixed(this.frame / FRAMES_PER_SECOND, 2)} s`;
-    for (const part of this.parts) part.show(this.frame);
+    this.screens?.show(this.frame);
+    this.events.show(this.frame);
+    for (const pane of this.panes) pane.setAttribute("aria-busy", !this.hasRows());
+    if (this.hasRows()) for (const part of this.parts) part.show(this.frame);
+    else this.loadClip();
   }
 
   seek(frame) {
@@ -38,14 +102,18 @@ class Player {
     cancelAnimationFrame(this.animation);
     this.animation = null;
     this.button.textContent = "Play";
+    // Browsers limit how often an address may change.
+    clearTimeout(this.addressTimer);
+    if (!this.isClosed) this.addressTimer = setTimeout(() => updateAddress({ episode: this.clip.episode_id, frame: this.frame }), ADDRESS_PAUSE_MS);
   }
 
   play() {
-    const first = this.frame === this.lastFrame ? 0 : this.frame, startedMs = performance.now();
+    const { lastFrame } = this.recording;
+    const first = this.frame === lastFrame ? 0 : this.frame, startedMs = performance.now();
     const advance = () => {
       const frame = first + Math.floor(((performance.now() - startedMs) / 1000) * FRAMES_PER_SECOND);
       if (frame !== this.frame) this.show(frame);
-      if (this.frame === this.lastFrame) this.pause();
+      if (this.frame === lastFrame) this.pause();
       else this.animation = requestAnimationFrame(advance);
     };
     this.button.textContent = "Pause";
@@ -56,19 +124,37 @@ class Player {
     if (this.animation === null) this.play();
     else this.pause();
   }
+
+  handleKey(press) {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[press.key], jump = { "[": -1, "]": 1 }[press.key];
+    // Many keyboards have the brackets on AltGr or Option.
+    const isShortcut = press.metaKey || (step && (press.altKey || press.ctrlKey));
+    if (!(step || jump) || isShortcut || press.target.matches("[type=search]") || !isInSight(this.element)) return;
+    press.preventDefault();
+    if (step) this.seek(this.frame + step * (press.shiftKey ? 10 : 1));
+    else this.events.jump(jump);
+  }
 }
 
-function describeClip(clip, shownFrames) {
+// On one line, so that the pictures and the slider have the rest of a small screen.
+function describeClip(clip) {
+  const facts = [clip.scenario, clip.mode, `seed ${clip.seed}`, counted(clip.frame_count, "frame")].filter(Boolean);
+  return html("p", { id: "clip-heading" }, swatch(toneOf(clip), reasonOf(clip)), facts.map((fact) => ` · ${fact}`));
+}
+
+function describeOrigins(clip, shownFrames) {
+  const parent = clip.parent_episode_id;
   const facts = [
-    counted(clip.frame_count, "frame") + (shownFrames < clip.frame_count ? `, of which the first ${number(shownFrames)} are here` : ""),
+    shownFrames < clip.frame_count && `the first ${number(shownFrames)} frames are here`,
     clip.foreign && "from another engine",
     clip.client_name && `played by ${clip.client_name}`,
     clip.tag && `tag ${clip.tag}`,
-    clip.parent_episode_id && (clip.mode === "input-replay"
-      ? `replays ${clip.parent_episode_id}`
-      : `branches from ${clip.parent_episode_id} at frame ${clip.branch_frame}`),
+    clip.match_id && html("a", { id: "to-match", href: `#${formatKeys({ search: clip.match_id })}` }, "its match's episodes"),
+    parent && (clip.mode === "input-replay"
+      ? ["replays ", episodeLink(parent)]
+      : ["branches from ", episodeLink(parent, clip.branch_frame), ` at frame ${clip.branch_frame}`]),
   ];
-  return html("p", { id: "clip", class: "note" }, code(clip.episode_id), facts.filter(Boolean).map((fact) => ` · ${fact}`));
+  return html("p", { id: "clip", class: "note" }, code(clip.episode_id), facts.filter(Boolean).map((fact) => [" · ", fact]));
 }
 
 function isInSight(element) {
@@ -76,31 +162,4 @@ function isInSight(element) {
   return bottom > 0 && top < innerHeight;
 }
 
-function viewer(clips) {
-  const stage = html("div");
-  let player = null;
-  const choose = (index) => {
-    player?.pause();
-    player = new Player(clips[index]);
-    stage.replaceChildren(player.element);
-    buttons.forEach((button, other) => button.setAttribute("aria-pressed", other === index));
-  };
-  const buttons = clips.map((clip, index) => {
-    const button = html("button", {}, swatch(toneOf(clip), `${clip.mode} · seed ${clip.seed} · ${reasonOf(clip)}`));
-    button.onclick = () => choose(index);
-    return button;
-  });
-  choose(0);
-
-  document.addEventListener("keydown", (press) => {
-    const direction = { ArrowLeft: -1, ArrowRight: 1 }[press.key];
-    if (!direction || press.altKey || press.ctrlKey || press.metaKey || !isInSight(stage)) return;
-    press.preventDefault();
-    player.seek(player.frame + direction * (press.shiftKey ? 10 : 1));
-  });
-  return [
-    note("A frame shows an action with the state and picture that it produced. ← and → step one frame, or ten with Shift."),
-    html("div", { class: "chooser" }, buttons),
-    stage,
-  ];
-}
+const frameOfAddress = ({ frame }) => Math.max(Math.trunc(Number(frame)) || 0, 0);

@@ -4,10 +4,12 @@
 
 #include "client/cli/command.h"
 #include "client/util/interrupt.h"
+#include "client/web/gateway/program/browse_server.h"
 #include "client/web/gateway/program/gateway.h"
 #include "client/web/gateway/program/static_files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/store/layout.h"
 #include "proto/messages/recording_options.h"
 
 static const Usage USAGE = {
@@ -16,7 +18,9 @@ static const Usage USAGE = {
     "Serves the browser player for the store's daemon, until SIGINT, SIGTERM or SIGHUP. It\n"
     "starts a private daemon if none runs. Whoever may not write the store needs a link from\n"
     "`simtrace invite --link`, and with --cert or --url everyone does. The scenario, tag and\n"
-    "image flags are defaults for the episodes played through it.",
+    "image flags are defaults for the episodes played through it.\n"
+    "On a second port, for this machine and the store's owner alone, it serves the store\n"
+    "browser, which finds and shows any episode.",
     "simtrace web runs --scenario range",
     1,
     1,
@@ -26,7 +30,8 @@ typedef struct WebOptions {
     const char *listen, *url, *certificate, *key;
     ENetAddress address;
     ScenarioOptions scenario;
-    bool only_checks;
+    int64_t browse_port;
+    bool no_browse, only_checks;
 } WebOptions;
 
 static bool check_address(const char *text, Error *error)
@@ -79,6 +84,10 @@ static bool parse(Command *call, WebOptions *options, Gateway *gateway, Error *e
          .is_path = option_is_always_path, .check = check_readable},
         {"--allow-local-users", NULL, "admit every user of this machine without a link",
          .flag = &gateway->local_access.allows_all_users},
+        {"--browse-port", "PORT",
+         "the store browser's port; 0 picks one (default 7531, or a free one)",
+         .integer = &options->browse_port, .min = 0, .max = UINT16_MAX},
+        {"--no-browse", NULL, "serve no store browser", .flag = &options->no_browse},
         {"--attach", NULL, "start no daemon, and wait for the store's own",
          .flag = &gateway->monitor.only_attach},
         {"--check", NULL, "check the options, and exit", .flag = &options->only_checks,
@@ -119,7 +128,17 @@ static bool publish_url(const WebOptions *options, Gateway *gateway, Error *erro
            web_url_publish(gateway->monitor.store, &gateway->url, error);
 }
 
-static void announce(Command *call, const Gateway *gateway)
+// A service's output goes to the journal, which others may read.
+static void print_browse_url(const BrowseServer *browser, const char *store)
+{
+    if (getenv("NOTIFY_SOCKET"))
+        printf("Browse the episodes at the address in %s\n",
+               path_join(store, STORE_BROWSE_URL).text);
+    else
+        printf("Browse the episodes at %s\n", browser->url);
+}
+
+static void announce(Command *call, const Gateway *gateway, const BrowseServer *browser)
 {
     const DaemonMonitor *monitor = &gateway->monitor;
     char address[ADDRESS_TEXT_SIZE];
@@ -128,9 +147,14 @@ static void announce(Command *call, const Gateway *gateway)
         gateway->policy.requires_invites ||
         (monitor->is_attached &&
          json_is_true(json_object_get(monitor->link.status, "requires_invites")));
-    if (!command_print_json(call, json_pack("{ss ss sb}", "url", gateway->url.text, "listening",
-                                            address, "requires_invites", requires_invites)))
+    if (!command_print_json(call,
+                            json_pack("{ss ss sb ss?}", "url", gateway->url.text, "listening",
+                                      address, "requires_invites", requires_invites, "browse_url",
+                                      browser->process ? browser->url : NULL))) {
         printf("Play at %s\n", gateway->url.text);
+        if (browser->process)
+            print_browse_url(browser, monitor->store);
+    }
     fflush(stdout);
     if (requires_invites)
         log_line("listening on %s. Everyone needs a link from: simtrace invite %s NAME --link",
@@ -142,7 +166,7 @@ static void announce(Command *call, const Gateway *gateway)
 
 static bool run(Command *call, Error *error)
 {
-    WebOptions options = {.listen = DEFAULT_WEB_ADDRESS};
+    WebOptions options = {.listen = DEFAULT_WEB_ADDRESS, .browse_port = BROWSE_PORT_AUTOMATIC};
     Gateway gateway = {0};
     if (!parse(call, &options, &gateway, error))
         return false;
@@ -151,20 +175,29 @@ static bool run(Command *call, Error *error)
             printf("%s is in order\n", call->config.path ? call->config.path : "the command line");
         return true;
     }
+    const char *store = gateway.monitor.store;
+    BrowseServer browser = {0};
+    if (options.browse_port == BROWSE_PORT_AUTOMATIC && options.address.port == DEFAULT_BROWSE_PORT)
+        options.browse_port = 0;
+    if (!options.no_browse &&
+        !browse_server_start(&browser, store, (int)options.browse_port, error))
+        return false;
     interrupt_catch();
     // The socket comes first, so that no store is made where nobody could play.
     bool ok = gateway_open(&gateway, options.address, options.certificate, options.key, error) &&
               daemon_monitor_open(&gateway.monitor, error) &&
-              publish_url(&options, &gateway, error);
+              publish_url(&options, &gateway, error) &&
+              (options.no_browse || browse_server_publish(&browser, store, error));
     if (ok) {
         gateway.unmarked_links = (UnmarkedLinks){
             gateway.monitor.store, !gateway.policy.requires_invites &&
                                        web_url_has_unmarked_invites(gateway.monitor.store)};
-        announce(call, &gateway);
+        announce(call, &gateway, &browser);
         log_never_wait(true);
         gateway_run(&gateway);
         log_never_wait(false);
     }
+    browse_server_stop(&browser);
     gateway_close(&gateway);
     local_access_free(&gateway.local_access);
     return ok;

@@ -1,6 +1,5 @@
 #include "client/web/gateway/program/static_files.h"
 
-#include "client/web/gateway/origin_check.h"
 #include "common/base/text.h"
 
 #define HEADERS_MAX_BYTES 2048
@@ -53,10 +52,9 @@ static bool has_header(struct lws *socket, const char *name)
     return lws_hdr_custom_length(socket, name, (int)strlen(name)) > 0;
 }
 
-const char *static_files_check(struct lws *socket, const WebUrl *url, bool wants_socket)
+RequestHeaders static_files_read_headers(struct lws *socket)
 {
     RequestHeaders headers = {
-        .wants_socket = wants_socket,
         .is_forwarded = lws_hdr_total_length(socket, WSI_TOKEN_X_FORWARDED_FOR) > 0 ||
                         lws_hdr_total_length(socket, WSI_TOKEN_HTTP_X_REAL_IP) > 0 ||
                         has_header(socket, "forwarded:"),
@@ -64,7 +62,14 @@ const char *static_files_check(struct lws *socket, const WebUrl *url, bool wants
     if (lws_hdr_copy(socket, headers.host, sizeof headers.host, WSI_TOKEN_HOST) < 0)
         headers.host[0] = 0;
     if (lws_hdr_copy(socket, headers.origin, sizeof headers.origin, WSI_TOKEN_ORIGIN) < 0)
-        headers.origin[0] = 0;
+        TEXT_COPY(headers.origin, "null"); // too long to be ours
+    return headers;
+}
+
+const char *static_files_check(struct lws *socket, const WebUrl *url, bool wants_socket)
+{
+    RequestHeaders headers = static_files_read_headers(socket);
+    headers.wants_socket = wants_socket;
     return origin_check(url, &headers);
 }
 

@@ -3,6 +3,7 @@
 
 #include <libwebsockets.h>
 
+#include "client/web/gateway/origin_check.h"
 #include "common/base/array.h"
 #include "proto/control/player_url.h"
 
@@ -14,6 +15,8 @@ typedef struct UnmarkedLinks {
 
 // Whether the build had the tools to make the WebAssembly player.
 bool static_files_has_player(void);
+
+RequestHeaders static_files_read_headers(struct lws *socket);
 
 // Returns NULL, or why the request is refused.
 const char *static_files_check(struct lws *socket, const WebUrl *url, bool wants_socket);

@@ -160,7 +160,7 @@ static void quit(Game *game)
     bool has_unsaved = game->has_begun || game->open_seats > (game->seat != NULL);
     if (!simtrace_is_connected(game->client) && (game->is_quitting || !has_unsaved)) {
         if (has_unsaved)
-            fail(game, ERROR_FAILED, "left while the server was out of reach");
+            fail(game, ERROR_FAILED, "you left while the server was out of reach");
         server_connection_give_up(&game->client->link);
         finish(game);
     } else {

@@ -45,6 +45,8 @@ static void describe_episode(const Game *game, const Title *title, Hud *hud)
     if (seat->join.from_episode_id[0])
         hud_add(&hud->left, HUD_DIM, "branch from frame %d", seat->join.from_frame);
     hud_add_clock(hud, seat->scene.time_limit_frames - (seat->state.frame + 1));
+    if (seat->joined.scenario_match_size > 1 && seat->latest_snapshot.pawns.count == 1)
+        hud_add(&hud->left, HUD_WARNING, "no other player is here");
     hud_add_shots(hud, &seat->state, &seat->scene);
     hud_add_connection(hud, simtrace_ping_ms(game->client), seat->state.filled_frames);
     if (game->plan.episodes > 0 && !game->plan.round_title)

@@ -11,6 +11,7 @@
 #define LAYOUT_HEIGHT 360
 #define MARGIN 4
 #define PADDING 4
+#define SCORE_GAP 2
 #define BOX_PADDING 10
 #define HEADLINE_HEIGHT (2 * FONT_LINE_HEIGHT + 2)
 #define DETAIL_COLUMNS 72
@@ -132,11 +133,11 @@ static void draw_corner(const Layout *layout, const HudLines *lines, bool is_rig
 
 static void draw_scores(const Layout *layout, const HudLines *scores)
 {
-    int width = 0;
+    int width = -SCORE_GAP;
     for (int i = 0; i < scores->count; i++)
-        width += overlay_text_width(scores->items[i].text) + 2 * PADDING;
+        width += overlay_text_width(scores->items[i].text) + 2 * PADDING + SCORE_GAP;
     Rect box = {(layout->width - width) / 2, MARGIN / 2, 0, FONT_LINE_HEIGHT + 2};
-    for (int i = 0; i < scores->count; i++, box.x += box.width) {
+    for (int i = 0; i < scores->count; i++, box.x += box.width + SCORE_GAP) {
         const char *text = scores->items[i].text;
         box.width = overlay_text_width(text) + 2 * PADDING;
         overlay_fill(&layout->overlay, box, rgba8_with_alpha(SCREEN_BACKGROUND, 200));

@@ -303,8 +303,12 @@ def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, w
         assert frames(store, standing) == 0
         assert "Fire" not in player.text("menu")
 
-        # The key has stayed down all this time.
+        # The key has stayed down all this time, and the button gets a double click.
         before = frames(store)
+        player.run(
+            "document.addEventListener('pointerlockchange',"
+            " () => dispatchEvent(new MouseEvent('mousedown')), {once: true})"
+        )
         player.take_mouse()
         wait_for(lambda: frames(store) > before)
         player.tap("Escape")
@@ -405,7 +409,7 @@ def test_play_goes_on_from_its_seed_after_a_reload_a_restart_and_a_stop(
     player.open(web("--no-capture").url)
     player.wait("$('menu-title').innerText === 'Range' && $('worlds').offsetWidth")
     assert "yellow arch" in player.text("menu-goal")
-    player.run("document.querySelector('[value=maze]').click()")
+    player.choose("world", "maze")
     player.wait("$('menu-title').innerText === 'Maze'")
     walk(0)
     player.press("next")

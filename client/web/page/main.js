@@ -4,7 +4,7 @@ import { canvas, element, showCaption, showNotice, showPicture } from "./display
 import { Input } from "./input.js";
 import { readLink } from "./link.js";
 import { checkLink } from "./damaged_link.js";
-import { HAS_WORLD, addButton, chosenWorld, clearButtons, describeWorld, listWorlds, showMenu } from "./menu.js";
+import { HAS_WORLD, addButton, clearButtons, describeWorld, listWorlds, showMenu } from "./menu.js";
 import { progressImports } from "./progress.js";
 import { Settings } from "./settings.js";
 import { socketImports } from "./socket.js";
@@ -33,7 +33,7 @@ const imports = {
   page_link_option: (name, ...buffer) => program.writeText(link.take(text(name)), ...buffer),
   page_unread_link_key: (...buffer) => program.writeText(link.unreadKey(), ...buffer),
   page_key_code: (...buffer) => program.writeText(input.keyCode, ...buffer),
-  page_chosen_world: (...buffer) => program.writeText(chosenWorld(), ...buffer),
+  page_chosen_world: (...buffer) => program.writeText(element("world").value, ...buffer),
   page_host: (...buffer) => program.writeText(location.host, ...buffer),
   page_json_member(json, key, ...buffer) {
     try {
@@ -114,7 +114,7 @@ function start() {
   element("yes").onclick = (event) => event.detail > 1 || player.player_answer(true);
   element("no").onclick = (event) => event.detail > 1 || player.player_answer(false);
   element("play").onclick = () => input.lockPointer();
-  element("worlds").onchange = () => player.player_choose_world();
+  element("world").oninput = () => player.player_choose_world();
   element("next").onclick = (event) => event.detail > 1 || player.player_next_episode();
   element("quit").onclick = (event) => event.detail > 1 || player.player_quit();
   // A page that the browser keeps for its Back button must not hold the person's place.

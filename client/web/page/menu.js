@@ -11,8 +11,7 @@ let world = {};
 let hadBegun;
 
 export function describeWorld(scenario, title, goal, instruction, result) {
-  if (scenario !== world.scenario)
-    for (const input of element("worlds").elements) input.checked = input.value === scenario;
+  if (scenario !== world.scenario) element("world").value = scenario;
   world = { scenario, title };
   setText("menu-goal", goal);
   setText("menu-instruction", instruction);
@@ -20,16 +19,9 @@ export function describeWorld(scenario, title, goal, instruction, result) {
 }
 
 export function listWorlds(scenarios) {
-  const choices = scenarios.split("\n").filter(Boolean).map((scenario) => {
-    const [label, input] = ["label", "input"].map((tag) => document.createElement(tag));
-    Object.assign(input, { type: "radio", name: "world", value: scenario, checked: scenario === world.scenario });
-    label.append(input, scenario);
-    return label;
-  });
-  element("world-list").replaceChildren(...choices);
+  element("world").replaceChildren(...scenarios.split("\n").filter(Boolean).map((scenario) => new Option(scenario, scenario)));
+  element("world").value = world.scenario;
 }
-
-export const chosenWorld = () => document.querySelector("#world-list :checked")?.value;
 
 function menuWords(flags) {
   const play = flags & HAS_BEGUN ? "Carry on" : "Play";
@@ -61,9 +53,10 @@ export function showMenu(isWanted, heading, flags) {
   setText("menu-title", title);
   setText("menu-text", text);
   setText("play", play);
-  setText("next", hasBegun && !isTroubled && !(flags & IS_STUDY) ? "Save and start anew" : "");
+  setText("next", hasBegun && !isTroubled && !(flags & IS_STUDY) ? "Next episode" : "");
   setText("quit", quitLabel(flags));
   set(element("worlds"), "hidden", hasBegun || isTroubled || !(flags & OFFERS_WORLDS));
+  set(element("task"), "hidden", isTroubled);
   set(element("options"), "hidden", Boolean(flags & IS_QUITTING));
   set(element("settings"), "disabled", hasBegun);
   set(element("settings-note"), "hidden", !hasBegun);

@@ -334,11 +334,9 @@ def test_the_list_has_every_episode_and_an_address_opens_one_of_the_sample(recor
     page.one("#filter-search").send_keys("REPLAY range")
     wait_for(lambda: page.text("#episode-count") == "1 episode")
     replay = page.one(".has-clip a").get_attribute("title")
-    page.browser.get("about:blank")
-    page.browser.get(f"{(out / 'index.html').as_uri()}#episode={replay}&frame=30")
+    page.open_at_683_px(f"{(out / 'index.html').as_uri()}#episode={replay}&frame=30")
     page.wait_for_picture(30)
     assert page.text("#clip code") == replay
-    page.assert_fits_683_px()
 
 
 def test_an_episode_without_images_is_drawn_and_fits_a_phone(recorded, out, page):

@@ -175,6 +175,12 @@ def test_it_ends_with_the_gateway_and_can_be_moved_or_turned_off(spawn, store, o
     assert killed.process.stdout.read() == ""
 
 
+def test_a_backup_does_not_have_the_key(spawn, store, tmp_path):
+    Gateway(spawn, store)
+    simtrace("backup", store, tmp_path / "backup")
+    assert (store / "browse.url").exists() and not (tmp_path / "backup/browse.url").exists()
+
+
 def test_a_service_keeps_the_key_out_of_its_journal(spawn, store, tmp_path, monkeypatch):
     monkeypatch.setenv("NOTIFY_SOCKET", str(tmp_path / "absent"))
     service = spawn(SIMTRACE, "web", store, "--listen", "127.0.0.1:0", "--browse-port", 0)
@@ -301,7 +307,6 @@ def browser():
 
 @pytest.fixture
 def page(browser, owner):
-    browser.get("about:blank")
     browser.get(owner.url)
     page = Page(browser)
     wait_for(lambda: page.all("#episode-rows tr"))
@@ -346,14 +351,11 @@ def test_one_episode_is_found_among_10000_and_its_address_opens_it(page, owner, 
     browser.back()
     wait_for_count(page, "1 episode")
 
-    browser.get("about:blank")
-    browser.get(address)
-    wait_for(lambda: page.all("#slider"))
+    page.open_at_683_px(address)
     page.wait_for_picture(shot)
     expected = owner.ask("picture", episode=episode, frame=shot, sensor="normals")
     for name in ("rgb", "sensor"):
         assert np.array_equal(page.pixels(f"#{name}"), picture_of(expected[name]))
-    page.assert_fits_683_px()
 
 
 def test_a_long_episode_is_loaded_in_parts_with_all_its_events(page, owner, ids, recorded):

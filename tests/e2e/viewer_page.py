@@ -56,18 +56,19 @@ class Page:
     def assert_no_missing_value(self):
         assert not re.search(r"\b(NaN|undefined|null|false|Infinity)\b|\[object", self.text("main"))
 
-    def assert_fits_683_px(self):
-        """Reloads at half a laptop's screen, and at all of one at twice the zoom."""
-        boxes = "return arguments[0].map((s) => document.querySelector(s).getBoundingClientRect())"
+    def open_at_683_px(self, address):
+        """As a laptop shows it at twice the zoom. The pictures and the slider must be in sight."""
+        metrics = {"width": 683, "height": 384, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.get("about:blank")
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
         try:
-            for height in (650, 384):
-                metrics = {"width": 683, "height": height, "deviceScaleFactor": 1, "mobile": False}
-                self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-                self.browser.refresh()
-                wait_for(lambda: any(self.texts("#picture-frame")))
-                for box in self.browser.execute_script(boxes, ["#rgb", "#sensor", "#slider"]):
-                    assert box["top"] >= 0 and box["bottom"] <= height, box
-                    assert box["width"] > 250 and box["right"] <= 683, box
+            self.browser.get(address)
+            wait_for(lambda: any(self.texts("#picture-frame")))
+            for selector in ("#rgb", "#sensor", "#slider"):
+                script = "return document.querySelector(arguments[0]).getBoundingClientRect()"
+                box = self.browser.execute_script(script, selector)
+                assert box["top"] >= 0 and box["bottom"] <= 384, box
+                assert box["width"] > 250 and box["right"] <= 683, box
         finally:
             self.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 

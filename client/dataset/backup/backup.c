@@ -156,13 +156,12 @@ static bool backup_database_copy(sqlite3 *store, const BackupPlan *plan, const O
 
 // The folder
 
-// These are copied in another way, or belong to the daemon that is running. The rest is copied as
+// These are copied in another way, or belong to a program that is running. The rest is copied as
 // it is: invites, keys, and whatever people keep in the folder.
-static const char *const NOT_PLAIN[] = {STORE_DATABASE, STORE_WAL,
-                                        STORE_SHM,      STORE_DATABASE "-journal",
-                                        STORE_EPISODES, STORE_INCOMING,
-                                        STORE_LOCK,     STORE_HOST,
-                                        OUTPUT_MARKER,  NULL};
+static const char *const NOT_PLAIN[] = {
+    STORE_DATABASE,   STORE_WAL,      STORE_SHM,  STORE_DATABASE "-journal",
+    STORE_EPISODES,   STORE_INCOMING, STORE_LOCK, STORE_HOST,
+    STORE_BROWSE_URL, OUTPUT_MARKER,  NULL};
 
 static bool is_image(const char *name)
 {

@@ -6,6 +6,7 @@ void study_state_free(StudyState *study_state)
 {
     free(study_state->consent);
     free(study_state->instructions);
+    free(study_state->decline_text);
 }
 
 static void keep_text(char **kept, Span text)
@@ -35,8 +36,10 @@ static bool on_study(StudyState *study_state, const Message *message, Error *err
     if (!study_state->consent) {
         keep_text(&study_state->consent, brief.consent);
         keep_text(&study_state->instructions, brief.instructions);
+        keep_text(&study_state->decline_text, brief.decline_text);
     }
-    brief.consent = brief.instructions = (Span){0};
+    brief.consent = brief.instructions = brief.decline_text = (Span){0};
+    study_state->has_sent_platform_id = false;
     study_state->brief = brief;
     return true;
 }

@@ -6,7 +6,8 @@
 typedef struct StudyState {
     bool is_known;    // `place` has arrived on the current connection
     StudyBrief brief; // without its texts
-    char *consent, *instructions;
+    char *consent, *instructions, *decline_text;
+    bool has_sent_platform_id; // on the current connection
     StudyPlace place;
     int32_t probes_sent, probes_answered; // the number of the latest of each
 } StudyState;

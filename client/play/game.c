@@ -8,8 +8,6 @@
 
 #define RESIZE_SETTLE_NS (200 * NS_PER_MS)
 #define RESULT_NS NS_PER_S
-// The usual default of desktops.
-#define DOUBLE_CLICK_NS (500 * NS_PER_MS)
 // After a stall, a stick has not been where it is for the whole time.
 #define STICK_TIME_MAX_S 0.1
 

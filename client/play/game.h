@@ -10,6 +10,9 @@
 #include "common/base/error.h"
 #include "common/model/rows.h"
 
+// The usual default of desktops.
+#define DOUBLE_CLICK_NS (500 * NS_PER_MS)
+
 typedef struct GamePlan {
     SimtraceJoinOptions join; // the first seed, the scenario, the tag and the images; borrowed
     int64_t episodes;         // 0 for no limit

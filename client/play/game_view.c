@@ -145,7 +145,7 @@ static void choose_message(const Game *game, const Title *title, Hud *hud,
         hud->detail = game->is_quitting
                           ? "Trying again, to save the episode. Press Esc to leave without that."
                       : game->plan.round_title
-                          ? "Trying again. The round will then start from its beginning."
+                          ? "Trying again. Your place is kept."
                           : "Trying again. Play goes on if the server is back soon.";
     } else if (game->phase == GAME_READY && game->plan.round_title) {
         hud->headline = game->plan.round_title;

@@ -3,14 +3,18 @@
 #include <ctype.h>
 
 #include "client/lib/client.h"
+#include "client/play/platform_id.h"
 #include "common/base/text.h"
 
 // After a reload, the server may hear of the new connection before the end of the old one.
 #define RELOAD_NS (1500 * NS_PER_MS)
+// A round's result takes no answer for this long, since the person may still be playing.
+#define RESULT_DELAY_NS NS_PER_S
 
 const char *const SESSION_PHASE_NAMES[] = {
-    "waiting",    "consent",  "instructions", "checking", "poor_link", "playing", "interrupted",
-    "second_tab", "finished", "used_up",      "declined", "revoked",   "lost",    "left",
+    "waiting",  "consent",     "instructions", "checking", "poor_link", "playing",
+    "result",   "interrupted", "second_tab",   "finished", "used_up",   "out_of_time",
+    "declined", "revoked",     "lost",         "left",
 };
 
 // The page of each phase
@@ -27,6 +31,21 @@ static SessionPage question(const char *title, const char *text, const char *yes
     return (SessionPage){title, text, "", yes, no};
 }
 
+// Joins those that are not empty, in `study_text`.
+static const char *paragraphs(Session *session, const char *first, const char *second)
+{
+    session->study_text.count = 0;
+    bytes_format(&session->study_text, "%s%s%s", first, *first && *second ? "\n\n" : "", second);
+    array_push(&session->study_text, '\0');
+    return (const char *)session->study_text.items;
+}
+
+static const char *with_time_left(Session *session, const char *text)
+{
+    return paragraphs(session, text,
+                      round_result_time_left(&session->client->study_state.place).text);
+}
+
 static SessionPage instructions(Session *session)
 {
     const StudyState *study_state = &session->client->study_state;
@@ -40,7 +59,8 @@ static SessionPage instructions(Session *session)
         brief->rounds == 1 ? "is" : "are", brief->rounds, text_plural(brief->rounds),
         brief->practice_rounds ? ", after some practice" : "");
     return question(is_new ? "Instructions" : "Welcome back",
-                    *study_state->instructions ? study_state->instructions : session->text,
+                    with_time_left(session, *study_state->instructions ? study_state->instructions
+                                                                       : session->text),
                     is_new ? "Start" : "Carry on", "");
 }
 
@@ -55,9 +75,86 @@ static SessionPage poor_link(Session *session)
     return question("Your connection is poor", session->text, "Check again", "Play anyway");
 }
 
-static SessionPage with_code(const Session *session, const char *title, const char *text)
+static RoundResult latest_result(const Session *session)
 {
-    return (SessionPage){title, text, session->client->study_state.place.completion_code, "", ""};
+    const StudyState *study_state = &session->client->study_state;
+    return round_result_of(&session->round_place, &study_state->place, study_state->brief.retries);
+}
+
+// A server that was restarted just after a round has not said how it ended.
+static const char *title_result(Session *session)
+{
+    const char *ending = session->game.result.text;
+    TEXT_FORMAT(session->result_title, "%s%s%s", session->round_title, *ending ? ": " : " is over",
+                ending);
+    return session->result_title;
+}
+
+static const char *after_result_delay(const Session *session, const char *label)
+{
+    return client_now_ns(session->client) - session->entered_ns >= RESULT_DELAY_NS ? label : "";
+}
+
+static SessionPage round_over(Session *session)
+{
+    RoundResult result = latest_result(session);
+    const char *label = result.verdict == ROUND_RETRY ? "Try again" : "Next round";
+    return question(title_result(session), with_time_left(session, result.text),
+                    after_result_delay(session, label), "");
+}
+
+static SessionPage round_interrupted(Session *session)
+{
+    const Error *error = &session->game.error;
+    bool was_played = session->game.played > 0;
+    TEXT_FORMAT(session->text, "%s\n\nThe cause: %s.",
+                was_played ? "It starts again from its beginning. That attempt does not count, and "
+                             "costs you no retry."
+                           : "Your place is kept.",
+                session->was_cut_off        ? "the connection was lost"
+                : error->kind != ERROR_NONE ? error->message
+                                            : "the round was stopped, or paused for too long");
+    return question(was_played ? "The round was interrupted" : "The round could not start",
+                    with_time_left(session, session->text), after_result_delay(session, "Carry on"),
+                    "");
+}
+
+// The last round has no page of its own, so its result comes first.
+static SessionPage study_over(Session *session, const char *title, const char *text)
+{
+    const StudyPlace *place = &session->client->study_state.place;
+    RoundResult result = session->has_result_to_show ? latest_result(session) : (RoundResult){0};
+    char last_round[sizeof result + sizeof session->result_title] = "";
+    if (result.verdict != ROUND_INTERRUPTED)
+        TEXT_FORMAT(last_round, "%s. %s", title_result(session), result.text);
+    TEXT_FORMAT(
+        session->text, "%s %s", text,
+        !*place->completion_code ? "No round was finished, so there is no completion code. "
+                                   "If something went wrong, tell the researcher."
+        : *place->completion_url
+            ? "To finish, open the address below. If it asks for a completion code, yours is:"
+            : "Give this completion code to the researcher:");
+    return (SessionPage){title, paragraphs(session, last_round, session->text),
+                         place->completion_code, "", ""};
+}
+
+static SessionPage declined(const Session *session)
+{
+    const char *text = session->client->study_state.decline_text;
+    return notice(
+        "You have not agreed",
+        *text ? text : "No play has been recorded. If you change your mind, open your link again.");
+}
+
+static SessionPage revoked(const Session *session)
+{
+    if (text_equal(session->client->link.goodbye.message, STUDY_WITHDRAWN_MESSAGE))
+        return notice("You have been withdrawn from the study",
+                      "Nothing more is recorded, and this link no longer works. You need not do "
+                      "anything.");
+    return notice("This link no longer works",
+                  "It has been revoked. If you asked to leave a study, you need not do anything. "
+                  "Otherwise, tell the person who sent it.");
 }
 
 // Writes the latest result, what was saved and any cause to `text`.
@@ -76,9 +173,9 @@ static void describe_end(Session *session, const char *cause)
 static SessionPage lost(Session *session)
 {
     const Goodbye *goodbye = &session->client->link.goodbye;
-    bool is_invite_problem = text_equal(goodbye->code, "bad_invite") ||
-                             text_equal(goodbye->code, "invite_required") ||
-                             text_equal(goodbye->code, "wrong_server");
+    bool is_invite_problem =
+        text_equal(goodbye->code, "bad_invite") || text_equal(goodbye->code, "invite_required") ||
+        text_equal(goodbye->code, "other_person") || text_equal(goodbye->code, "wrong_server");
     if (is_invite_problem) {
         TEXT_FORMAT(session->text, "%s.", goodbye->message);
         session->text[0] = (char)toupper((unsigned char)session->text[0]);
@@ -126,30 +223,27 @@ static SessionPage page_for_phase(Session *session)
         return poor_link(session);
     case SESSION_PLAYING:
         return notice(session->round_title, "");
+    case SESSION_RESULT:
+        return round_over(session);
     case SESSION_INTERRUPTED:
-        TEXT_FORMAT(session->text,
-                    "Your place is kept, and this costs you no retry.\n\nThe cause: %s.",
-                    session->was_cut_off ? "the connection was lost" : session->game.error.message);
-        return question("The round was interrupted", session->text, "Carry on", "");
+        return round_interrupted(session);
     case SESSION_SECOND_TAB:
         return notice("This link is already open",
                       "It is open in another tab or window, and you can play in only one at a "
                       "time. Go back to that one, or close it: the study then carries on here "
                       "within a few seconds.");
     case SESSION_FINISHED:
-        return with_code(session, "Thank you",
-                         "You have played every round, and all of them are saved. Give this "
-                         "completion code to the researcher:");
+        return study_over(session, "Thank you",
+                          "You have played every round, and all of them are saved.");
     case SESSION_USED_UP:
-        return with_code(session, "This link is used up",
-                         "Every round has already been played with it. Its completion code is:");
+        return study_over(session, "This link is used up",
+                          "Every round has already been played with it.");
+    case SESSION_OUT_OF_TIME:
+        return study_over(session, "Your time is up", "The study's time limit has passed.");
     case SESSION_DECLINED:
-        return notice("You have not agreed",
-                      "No play has been recorded. If you change your mind, open your link again.");
+        return declined(session);
     case SESSION_REVOKED:
-        return notice("This link no longer works",
-                      "It has been revoked. If you did not expect that, ask the person who sent "
-                      "it for a new one.");
+        return revoked(session);
     case SESSION_LOST:
         return lost(session);
     case SESSION_LEFT:
@@ -183,6 +277,7 @@ static void enter(Session *session, SessionPhase phase)
         return;
     session->phase = phase;
     session->page_number++;
+    session->entered_ns = client_now_ns(session->client);
     session->first_row = 0;
     if (phase == SESSION_CHECKING)
         session->check = link_check_start(session->client);
@@ -199,6 +294,7 @@ void session_free(Session *session)
 {
     game_free(&session->game);
     array_free(&session->saved);
+    array_free(&session->study_text);
 }
 
 static void lose_server(Session *session)
@@ -216,14 +312,11 @@ static void start_game(Session *session, const Screen *screen)
     GamePlan plan = session->plan;
     if (session->is_study) {
         name_round(session);
+        session->round_place = session->client->study_state.place;
         plan = (GamePlan){.episodes = 1, plan.input_settings, session->round_title, session->text};
     }
-    bool has_mouse = session->game.has_mouse && session->game.error.kind == ERROR_NONE;
-    Ending previous = session->game.ending;
     game_free(&session->game);
     game_start(&session->game, session->client, &plan, screen);
-    session->game.has_mouse = has_mouse;
-    session->game.ending = previous;
     session->was_cut_off = false;
     enter(session, SESSION_PLAYING);
 }
@@ -237,18 +330,20 @@ static void end_game(Session *session)
     session->is_closed |= !session->is_study || (game->is_quitting && !has_failed);
     if (session->is_closed)
         session->error = game->error;
+    session->has_result_to_show = session->is_study;
     if (has_failed && session->client->link.state == SERVER_CONNECTION_FAILED)
         lose_server(session);
     else
-        enter(session, session->is_closed ? SESSION_LEFT
-                       : has_failed       ? SESSION_INTERRUPTED
-                                          : SESSION_WAITING);
+        enter(session, session->is_closed ? SESSION_LEFT : SESSION_WAITING);
 }
 
 // A study
 
 static SessionPhase phase_before_round(const Session *session)
 {
+    if (session->has_result_to_show)
+        return latest_result(session).verdict == ROUND_INTERRUPTED ? SESSION_INTERRUPTED
+                                                                   : SESSION_RESULT;
     if (!session->has_read)
         return SESSION_INSTRUCTIONS;
     if (session->phase == SESSION_POOR_LINK && !session->has_checked)
@@ -270,11 +365,26 @@ static SessionPhase phase_of_place(const Session *session)
     case STUDY_READY:
         return phase_before_round(session);
     case STUDY_FINISHED:
+        if (client->study_state.place.out_of_time)
+            return SESSION_OUT_OF_TIME;
         return session->was_unfinished ? SESSION_FINISHED : SESSION_USED_UP;
     case STUDY_BUSY:
         break;
     }
     return SESSION_WAITING;
+}
+
+// The server answers with the place, unless the link has been used with another id.
+static void send_platform_id(Session *session)
+{
+    StudyState *study_state = &session->client->study_state;
+    if (!session->link || !study_state->brief.platform_id_key[0] ||
+        study_state->has_sent_platform_id)
+        return;
+    PlatformId id = platform_id_find(session->link, study_state->brief.platform_id_key);
+    send_buffer_send(&session->client->link.send_buffer, &MESSAGE_PLATFORM_ID, &id);
+    study_state->has_sent_platform_id = true;
+    study_state->is_known = false;
 }
 
 static SessionPhase next_phase(Session *session)
@@ -284,6 +394,8 @@ static SessionPhase next_phase(Session *session)
     session->is_study = client->link.welcome.study[0] != '\0';
     if (is_up && !session->is_study)
         return SESSION_PLAYING;
+    if (is_up && client->study_state.is_known)
+        send_platform_id(session);
     if (!is_up || !client->study_state.is_known) {
         session->has_answered = false; // the answer may have been lost
         return SESSION_WAITING;
@@ -294,6 +406,8 @@ static SessionPhase next_phase(Session *session)
         session->second_since_ns = 0;
     else if (!session->second_since_ns)
         session->second_since_ns = client_now_ns(client);
+    // The place may move on in the other tab.
+    session->has_result_to_show &= session->phase != SESSION_SECOND_TAB;
     return phase_of_place(session);
 }
 
@@ -306,6 +420,14 @@ static void check_link(Session *session)
         enter(session, SESSION_POOR_LINK);
 }
 
+static void offer_answer_if_due(Session *session)
+{
+    if (!session_shows_result(session) || *session->page.yes)
+        return;
+    session->page = page_for_phase(session);
+    session->page_number += *session->page.yes != '\0';
+}
+
 static void follow_server(Session *session, const Screen *screen)
 {
     SimtraceEvent event;
@@ -314,21 +436,33 @@ static void follow_server(Session *session, const Screen *screen)
         return;
     if (!is_alive) {
         lose_server(session);
-    } else if (session->phase != SESSION_INTERRUPTED) {
+    } else {
         SessionPhase phase = next_phase(session);
         phase == SESSION_PLAYING ? start_game(session, screen) : enter(session, phase);
     }
     if (session->phase == SESSION_CHECKING)
         check_link(session);
+    offer_answer_if_due(session);
     simtrace_flush(session->client);
+}
+
+// The server may still be getting their actions, but the person cannot see what those do.
+static void interrupt_round_if_cut_off(Session *session)
+{
+    Game *game = &session->game;
+    if (session->is_study && game->phase == GAME_PLAYING && !game_is_paused(game) &&
+        !simtrace_is_connected(session->client))
+        simtrace_abort(game->seat);
 }
 
 bool session_update(Session *session, const Screen *screen)
 {
     if (session->phase == SESSION_PLAYING) {
         session->was_cut_off |= !simtrace_is_connected(session->client);
-        if (game_update(&session->game, screen))
+        if (game_update(&session->game, screen)) {
+            interrupt_round_if_cut_off(session);
             return true;
+        }
         end_game(session);
     }
     if (!session->is_closed)
@@ -348,9 +482,15 @@ void session_answer(Session *session, bool is_yes)
                          &(ConsentAnswer){is_yes});
         session->has_answered = true;
     }
+    session->has_result_to_show &= !session_shows_result(session);
     session->has_read |= phase == SESSION_INSTRUCTIONS;
     session->has_checked |= phase == SESSION_POOR_LINK && !is_yes;
     enter(session, SESSION_WAITING);
+}
+
+const char *session_completion_url(const Session *session)
+{
+    return *session->page.code ? session->client->study_state.place.completion_url : "";
 }
 
 void session_quit(Session *session)

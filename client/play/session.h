@@ -9,6 +9,7 @@
 
 #include "client/play/game.h"
 #include "client/play/link_check.h"
+#include "client/play/round_result.h"
 
 typedef enum SessionPhase {
     SESSION_WAITING, // for the server
@@ -17,12 +18,14 @@ typedef enum SessionPhase {
     SESSION_CHECKING,
     SESSION_POOR_LINK, // the person may check again, or play anyway
     SESSION_PLAYING,   // `game` has the screen
+    SESSION_RESULT,    // of a study's round
     SESSION_INTERRUPTED,
     SESSION_SECOND_TAB, // it goes on by itself once the first is closed
 
     // Nothing follows these.
     SESSION_FINISHED,
     SESSION_USED_UP, // the study had been finished before
+    SESSION_OUT_OF_TIME,
     SESSION_DECLINED,
     SESSION_REVOKED,
     SESSION_LOST, // the server cannot be reached, or has failed
@@ -60,13 +63,18 @@ typedef struct Session {
 
     SimtraceClient *client;
     GamePlan plan;
+    const char *link; // borrowed. Set it before the first update, to give a study a platform's id.
     LinkCheck check;
     bool has_answered, has_read, has_checked, was_unfinished, is_closed;
-    bool was_cut_off; // during the latest game
-    int64_t second_since_ns;
-    int first_row; // of the page's text, as session_draw shows it
+    bool was_cut_off;        // during the latest game
+    bool has_result_to_show; // of that game, if it was a round
+    StudyPlace round_place;  // as that round began
+    int64_t second_since_ns, entered_ns;
+    int64_t clicked_ns; // when a click last answered a page that session_draw drew
+    int first_row;      // of the page's text, as session_draw shows it
     char text[2 * ERROR_MESSAGE_MAX];
-    char round_title[64];
+    char round_title[64], result_title[192];
+    Bytes study_text; // a page's text that may be longer than `text`
 } Session;
 
 // Borrows the client, which need not be connected yet and must have no seats. In a study only the
@@ -79,6 +87,12 @@ void session_free(Session *session);
 void session_handle_input(Session *session, const InputEvent *input_event, const Screen *screen);
 // Does nothing unless the page offers that answer.
 void session_answer(Session *session, bool is_yes);
+static inline bool session_shows_result(const Session *session)
+{
+    return session->phase == SESSION_RESULT || session->phase == SESSION_INTERRUPTED;
+}
+// Where the page sends someone who has finished, or "".
+const char *session_completion_url(const Session *session);
 // Ends the session. A running game must also be given the event that quits it.
 void session_quit(Session *session);
 

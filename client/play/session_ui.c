@@ -1,5 +1,6 @@
 // A session's input and drawing. A page has a title, a text that scrolls, and a button for each
 // answer.
+#include "client/lib/client.h"
 #include "client/play/hud.h"
 #include "client/play/session.h"
 #include "common/base/text.h"
@@ -17,16 +18,19 @@ typedef struct Row {
     char text[COLUMNS_MAX + 1];
 } Row;
 
+typedef Array(Row) Rows;
+
 typedef struct PageLayout {
     int scale, left, columns;
-    Array(Row) rows;
+    Rows rows, url_rows;
     int first_row, shown_rows;
     Rect buttons[2]; // no, yes
     char labels[2][64];
 } PageLayout;
 
-static void wrap(PageLayout *layout, const char *whole)
+static Rows wrap(const PageLayout *layout, const char *whole)
 {
+    Rows rows = {0};
     Bytes plain = hud_to_ascii(whole);
     size_t columns = (size_t)layout->columns;
     for (const char *text = (const char *)plain.items; *text;) {
@@ -37,19 +41,27 @@ static void wrap(PageLayout *layout, const char *whole)
         }
         Row row;
         TEXT_FORMAT(row.text, "%.*s", (int)length, text);
-        array_push(&layout->rows, row);
+        array_push(&rows, row);
         text += length + (text[length] == ' ' || text[length] == '\n');
     }
     array_free(&plain);
+    return rows;
 }
 
-// Space also jumps, so it must not be what gives consent.
+static void layout_free(PageLayout *layout)
+{
+    array_free(&layout->rows);
+    array_free(&layout->url_rows);
+}
+
+// Space also jumps, so it must not be what gives consent or follows a round.
 static Button key_of(const Session *session, bool is_yes)
 {
+    if (is_yes && session_shows_result(session))
+        return BUTTON_R;
     return !is_yes ? BUTTON_N : session->phase == SESSION_CONSENT ? BUTTON_I : BUTTON_SPACE;
 }
 
-// Free its rows.
 static PageLayout lay_out(const Session *session, const Screen *screen)
 {
     const Image *image = &screen->image;
@@ -58,7 +70,8 @@ static PageLayout lay_out(const Session *session, const Screen *screen)
     int width = image->width / layout.scale, height = image->height / layout.scale;
     layout.columns = MAX(MIN((width - 2 * MARGIN) / FONT_ADVANCE, COLUMNS_MAX), 1);
     layout.left = (width - layout.columns * FONT_ADVANCE) / 2;
-    wrap(&layout, session->page.text);
+    layout.rows = wrap(&layout, session->page.text);
+    layout.url_rows = wrap(&layout, session_completion_url(session));
     int room = (height - TEXT_TOP - BUTTON_HEIGHT - MARGIN) / FONT_LINE_HEIGHT - 2;
     layout.shown_rows = MIN(MAX(room, 1), (int)layout.rows.count);
     layout.first_row = MAX(MIN(session->first_row, (int)layout.rows.count - layout.shown_rows), 0);
@@ -89,7 +102,8 @@ static void handle_page_input(Session *session, const InputEvent *input_event, c
     if (input_event->kind != INPUT_EVENT_PRESS && input_event->kind != INPUT_EVENT_REPEAT)
         return;
     PageLayout layout = lay_out(session, screen);
-    Button button = input_event->button;
+    Button button = input_event->button == BUTTON_PAD_NORTH ? BUTTON_R : input_event->button;
+    uint32_t page_number = session->page_number;
     session->first_row = layout.first_row + (button == BUTTON_DOWN) - (button == BUTTON_UP);
     for (int is_yes = 0; is_yes < 2 && input_event->kind == INPUT_EVENT_PRESS; is_yes++)
         if (button == key_of(session, is_yes) ||
@@ -97,13 +111,20 @@ static void handle_page_input(Session *session, const InputEvent *input_event, c
              is_inside(layout.buttons[is_yes], input_event->x / layout.scale,
                        input_event->y / layout.scale)))
             session_answer(session, is_yes);
-    array_free(&layout.rows);
+    if (button == BUTTON_MOUSE && session->page_number != page_number)
+        session->clicked_ns = client_now_ns(session->client);
+    layout_free(&layout);
 }
 
 void session_handle_input(Session *session, const InputEvent *input_event, const Screen *screen)
 {
     bool quits = input_event->kind == INPUT_EVENT_CLOSE ||
                  (input_event->kind == INPUT_EVENT_PRESS && input_event->button == BUTTON_ESCAPE);
+    // The second half of a double click on an answer would start the round.
+    if (input_event->kind == INPUT_EVENT_PRESS && input_event->button == BUTTON_MOUSE &&
+        session->clicked_ns &&
+        client_now_ns(session->client) - session->clicked_ns < DOUBLE_CLICK_NS)
+        return;
     if (session->phase == SESSION_PLAYING)
         game_handle_input(&session->game, input_event);
     else if (!quits)
@@ -118,7 +139,10 @@ static void draw_page(const PageLayout *layout, const SessionPage *page, const I
             large = small;
     large.scale *= 2;
     overlay_fill(&small, (Rect){0, 0, image->width, image->height}, SCREEN_BACKGROUND);
-    overlay_text(&large, layout->left / 2, MARGIN / 2, page->title, HUD_TEXT);
+    if (2 * overlay_text_width(page->title) <= layout->columns * FONT_ADVANCE)
+        overlay_text(&large, layout->left / 2, MARGIN / 2, page->title, HUD_TEXT);
+    else
+        overlay_text(&small, layout->left, MARGIN, page->title, HUD_TEXT);
     int y = TEXT_TOP;
     for (int i = 0; i < layout->shown_rows; i++, y += FONT_LINE_HEIGHT)
         overlay_text(&small, layout->left, y, layout->rows.items[layout->first_row + i].text,
@@ -127,6 +151,9 @@ static void draw_page(const PageLayout *layout, const SessionPage *page, const I
         overlay_text(&small, layout->left, y + FONT_LINE_HEIGHT / 2,
                      "There is more. The Up and Down keys scroll.", HUD_WARNING);
     overlay_text(&large, layout->left / 2, (y + FONT_LINE_HEIGHT) / 2, page->code, HUD_GOOD);
+    y += 3 * FONT_LINE_HEIGHT;
+    array_for_each (row, &layout->url_rows)
+        overlay_text(&small, layout->left, y += FONT_LINE_HEIGHT, row->text, HUD_TEXT);
     for (int i = 0; i < 2; i++) {
         Rect button = layout->buttons[i];
         overlay_fill(&small, button, BUTTON_COLOR);
@@ -144,5 +171,5 @@ void session_draw(const Session *session, Screen *screen)
     screen->holds_mouse = false;
     PageLayout layout = lay_out(session, screen);
     draw_page(&layout, &session->page, &screen->image);
-    array_free(&layout.rows);
+    layout_free(&layout);
 }

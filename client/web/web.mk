@@ -11,7 +11,7 @@ WEB_PLAYER := $(if $(HAS_WASM_TOOLS),$(WEB_BUILD)/player.wasm)
 WEB_GOLDEN := $(WEB_BUILD)/golden.wasm
 
 WASM_WORLD_SOURCES := \
-    $(patsubst %,common/base/%.c,array delegate error hash map maths memory cpu_features text) \
+    $(patsubst %,common/base/%.c,array delegate error hash map maths memory cpu_features spelling text) \
     $(filter-out common/image/png_% common/model/episode_spec.c common/model/camera_rig_parser.c,\
         $(wildcard $(patsubst %,common/%/*.c,model scene physics sim image render)))
 WASM_PLAYER_SOURCES := $(WASM_WORLD_SOURCES) \

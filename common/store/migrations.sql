@@ -202,6 +202,13 @@ CREATE INDEX episodes_without_layout ON episodes (layout_hash) WHERE layout_hash
 
 ALTER TABLE studies ADD fov_deg REAL NOT NULL DEFAULT 90.0;
 ALTER TABLE studies ADD render_version INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE studies ADD decline_text TEXT NOT NULL DEFAULT '';
+ALTER TABLE studies ADD completion_url TEXT NOT NULL DEFAULT '';
+ALTER TABLE studies ADD platform_id_key TEXT NOT NULL DEFAULT '';
+ALTER TABLE studies ADD time_limit_s INTEGER NOT NULL DEFAULT 0; -- 0 for none
+
+-- They identify people, so no other table holds them.
+CREATE TABLE platform_ids (participant TEXT NOT NULL PRIMARY KEY, platform_id TEXT NOT NULL);
 
 ALTER TABLE frame_rows ADD cut INTEGER DEFAULT 0;
 ALTER TABLE frame_rows ADD steered INTEGER DEFAULT 0;
@@ -379,6 +386,11 @@ SELECT '' AS episode_id, '' AS name, 0 AS sim_frame, 0 AS end_frame, '' AS value
 CREATE TEMP VIEW instructions AS
 SELECT '' AS episode_id, 0 AS sim_frame, 0 AS end_frame, '' AS instruction WHERE 0;
 CREATE TEMP VIEW unfinished_imports AS SELECT 0 AS episode_key WHERE 0;
+CREATE TEMP VIEW studies AS
+SELECT *, 90.0 AS fov_deg, 1 AS render_version, '' AS decline_text, '' AS completion_url,
+       '' AS platform_id_key, 0 AS time_limit_s
+FROM main.studies;
+CREATE TEMP VIEW platform_ids AS SELECT '' AS participant, '' AS platform_id WHERE 0;
 
 CREATE TEMP VIEW actor_frames AS
 SELECT *, 0.0 AS vx_cm_s, 0.0 AS vy_cm_s, 0.0 AS vz_cm_s,

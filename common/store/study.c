@@ -12,7 +12,7 @@
 
 typedef struct StoredStudy {
     Study study;
-    const char *practice_seeds, *seeds, *instructions, *consent_text;
+    const char *practice_seeds, *seeds, *instructions, *consent_text, *decline_text;
 } StoredStudy;
 
 typedef struct StoredFile {
@@ -38,6 +38,10 @@ static const Field STUDY_FIELDS[] = {
     FIELD_AS("retries", StoredStudy, study.retries),
     FIELD(StoredStudy, instructions),
     FIELD(StoredStudy, consent_text),
+    FIELD(StoredStudy, decline_text),
+    FIELD_AS("completion_url", StoredStudy, study.completion_url),
+    FIELD_AS("platform_id_key", StoredStudy, study.platform_id_key),
+    FIELD_AS("time_limit_s", StoredStudy, study.time_limit_s),
     FIELD_AS("tag", StoredStudy, study.setup.tag),
     FIELD_AS("image_width", StoredStudy, study.setup.capture.width),
     FIELD_AS("image_height", StoredStudy, study.setup.capture.height),
@@ -62,6 +66,8 @@ static const Field PARTICIPANT_FIELDS[] = {
     FIELD(StoredParticipant, seeds),
     FIELD_AS("completion_code", StoredParticipant, row.completion_code),
     FIELD_AS("consent", StoredParticipant, row.consent, .names = CONSENT_NAMES),
+    FIELD_AS("consent_ms", StoredParticipant, row.consent_ms),
+    FIELD_AS("platform_id", StoredParticipant, row.platform_id),
     FIELD_AS("withdrawn", StoredParticipant, row.withdrawn),
     FIELD_AS("rounds_done", StoredParticipant, row.progress.rounds_done),
     FIELD_AS("attempts", StoredParticipant, row.progress.attempts),
@@ -78,6 +84,7 @@ void study_free(Study *study)
     array_free(&study->seeds);
     free(study->instructions);
     free(study->consent);
+    free(study->decline_text);
     *study = (Study){0};
 }
 
@@ -121,7 +128,8 @@ static bool insert_files(sqlite3 *database, const Study *study, Error *error)
 bool study_insert(sqlite3 *database, const Study *study, Error *error)
 {
     char *practice = seeds_to_json(&study->practice_seeds), *seeds = seeds_to_json(&study->seeds);
-    StoredStudy stored = {*study, practice, seeds, study->instructions, study->consent};
+    StoredStudy stored = {*study,         practice,           seeds, study->instructions,
+                          study->consent, study->decline_text};
     bool ok = sql_run(database, SQL_INSERT_STUDY, STUDY_FIELDS, &stored, error);
     free(practice);
     free(seeds);
@@ -193,6 +201,7 @@ static bool read_studies(sqlite3 *database, StudyRows *studies, Error *error)
         study.seeds = seeds_from_json(stored.seeds);
         study.instructions = text_duplicate(stored.instructions);
         study.consent = text_duplicate(stored.consent_text);
+        study.decline_text = text_duplicate(stored.decline_text);
         ok = read_files(database, &study, error);
         array_push(studies, study);
     }

@@ -3,9 +3,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 #include "common/config/config_parser.h"
+#include "proto/control/completion_url.h"
 #include "proto/messages/recording_options.h"
 #include "proto/wire/limits.h"
 
@@ -13,11 +15,25 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 static const ConfigRule RULES[] = {
-    {"name"},    {"scenario"},        {"set", .may_repeat = true},
-    {"seeds"},   {"practice_rounds"}, {"practice_seeds"},
-    {"order"},   {"retries"},         {"instructions"},
-    {"consent"}, {"capture"},         {"size"},
-    {"tag"},     {"capture_every"},   {"fov"},
+    {"name"},
+    {"scenario"},
+    {"set", .may_repeat = true},
+    {"seeds"},
+    {"practice_rounds"},
+    {"practice_seeds"},
+    {"order"},
+    {"retries"},
+    {"instructions"},
+    {"consent"},
+    {"capture"},
+    {"size"},
+    {"tag"},
+    {"capture_every"},
+    {"fov"},
+    {"completion_url"},
+    {"decline_text"},
+    {"time_limit"},
+    {"platform_id"},
     {0},
 };
 
@@ -155,6 +171,56 @@ static bool read_count(const ConfigEntry *entry, int min, int max, int32_t *coun
     return ok;
 }
 
+// Returns 0 for a word that is no unit.
+static int seconds_in_unit(const char *unit)
+{
+    static const struct {
+        const char *names[6];
+        int seconds;
+    } UNITS[] = {
+        {{"s", "sec", "secs", "second", "seconds"}, 1},
+        {{"m", "min", "mins", "minute", "minutes"}, 60},
+        {{"h", "hr", "hrs", "hour", "hours"}, 3600},
+        {{"d", "day", "days"}, 86400},
+    };
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++)
+        for (const char *const *name = UNITS[i].names; *name; name++)
+            if (strcasecmp(unit, *name) == 0)
+                return UNITS[i].seconds;
+    return 0;
+}
+
+// A bare number could be minutes for the study, or seconds for a round.
+static bool read_time_limit(const char *value, int32_t *limit_s, Error *error)
+{
+    char digits[16];
+    size_t length = strspn(value, "0123456789.");
+    int unit_s = seconds_in_unit(value + length + strspn(value + length, " "));
+    double count = 0;
+    if (!unit_s || !TEXT_FORMAT(digits, "%.*s", (int)length, value) ||
+        !text_to_double(digits, &count))
+        return error_input(error,
+                           "time_limit is for the whole study, and takes a number and a unit, such "
+                           "as 20 min or 1.5 h, not '%s'. A round's limit is its scenario's, as "
+                           "in: set = seconds=30",
+                           value);
+    if (count * unit_s < 1 || count * unit_s > STUDY_TIME_LIMIT_MAX_H * 3600)
+        return error_input(error, "time_limit must be from 1 s to %d h", STUDY_TIME_LIMIT_MAX_H);
+    *limit_s = (int32_t)(count * unit_s + 0.5);
+    return true;
+}
+
+static bool read_platform_id_key(const ConfigEntry *entry, Study *study, Error *error)
+{
+    bool is_flag = config_entry_flag(entry, &(bool){0}, error);
+    return (!is_flag && !entry->value[strspn(entry->value, NAME_CHARACTERS ".")] &&
+            TEXT_COPY(study->platform_id_key, entry->value)) ||
+           error_input(error,
+                       "platform_id takes the key that the platform adds to a link, such as "
+                       "PROLIFIC_PID or workerId, not '%s'. Leave the line out to keep no id",
+                       entry->value);
+}
+
 static bool read_entry(const ConfigEntry *entry, StudyDraft *draft, Error *error)
 {
     Study *study = &draft->study;
@@ -189,6 +255,14 @@ static bool read_entry(const ConfigEntry *entry, StudyDraft *draft, Error *error
         return read_long_text(entry, &study->instructions, error);
     if (text_equal(key, "consent"))
         return read_long_text(entry, &study->consent, error);
+    if (text_equal(key, "decline_text"))
+        return read_long_text(entry, &study->decline_text, error);
+    if (text_equal(key, "completion_url"))
+        return completion_url_check(value, error) && TEXT_COPY(study->completion_url, value);
+    if (text_equal(key, "platform_id"))
+        return read_platform_id_key(entry, study, error);
+    if (text_equal(key, "time_limit"))
+        return read_time_limit(value, &study->time_limit_s, error);
     if (text_equal(key, "tag"))
         return user_text_copy(setup->tag, TAG_SIZE, value, key, error);
     if (text_equal(key, "fov"))
@@ -213,6 +287,15 @@ static bool resolve_capture(const ConfigParser *file, CaptureSettings *capture, 
         return config_parser_add_location(file, entry, error);
     }
     return true;
+}
+
+static bool check_placeholders(const ConfigParser *file, const Study *study, Error *error)
+{
+    if (study->platform_id_key[0] || !strstr(study->completion_url, COMPLETION_URL_PLATFORM_ID))
+        return true;
+    error_set(error, ERROR_INPUT,
+              COMPLETION_URL_PLATFORM_ID " needs a line such as: platform_id = PROLIFIC_PID");
+    return config_parser_add_location(file, config_parser_find(file, "completion_url"), error);
 }
 
 static bool resolve_name(const char *path, Study *study, Error *error)
@@ -240,12 +323,14 @@ bool study_file_parse(const char *path, Span text, StudyDraft *draft, Error *err
          (study->consent ||
           error_input(error, "%s has no consent text. Add it as: consent = \"\"\" ... \"\"\"",
                       path)) &&
-         resolve_practice(&file, study, error) &&
+         resolve_practice(&file, study, error) && check_placeholders(&file, study, error) &&
          resolve_capture(&file, &study->setup.capture, error) && resolve_name(path, study, error) &&
          params_normalize(study->setup.params, "", error);
     config_parser_free(&file);
     if (!study->instructions)
         study->instructions = text_duplicate("");
+    if (!study->decline_text)
+        study->decline_text = text_duplicate("");
     return ok;
 }
 

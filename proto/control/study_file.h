@@ -7,6 +7,7 @@
 
 #define STUDY_SEEDS_MAX 1000
 #define STUDY_TEXT_MAX_BYTES 32768
+#define STUDY_TIME_LIMIT_MAX_H 8760
 // It leaves room for the rest of a pseudonym.
 #define STUDY_NAME_MAX 40
 

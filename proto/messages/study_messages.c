@@ -8,6 +8,11 @@ static const Field CONSENT_FIELDS[] = {
     {0},
 };
 
+static const Field PLATFORM_ID_FIELDS[] = {
+    FIELD(PlatformId, id, .required = true),
+    {0},
+};
+
 static const Field PROBE_FIELDS[] = {
     FIELD(Probe, number, .required = true),
     {0},
@@ -25,6 +30,8 @@ static const Field STUDY_FIELDS[] = {
     FIELD(StudyBrief, practice_rounds),
     FIELD(StudyBrief, rounds),
     FIELD(StudyBrief, retries),
+    FIELD(StudyBrief, decline_text),
+    FIELD(StudyBrief, platform_id_key),
     {0},
 };
 
@@ -34,11 +41,15 @@ static const Field PLACE_FIELDS[] = {
     FIELD(StudyPlace, round),
     FIELD(StudyPlace, attempt),
     FIELD(StudyPlace, retries_used),
+    FIELD(StudyPlace, time_left_s),
+    FIELD(StudyPlace, out_of_time),
     FIELD(StudyPlace, completion_code),
+    FIELD(StudyPlace, completion_url),
     {0},
 };
 
 const MessageType MESSAGE_CONSENT = {"consent", CONSENT_FIELDS};
+const MessageType MESSAGE_PLATFORM_ID = {"platform_id", PLATFORM_ID_FIELDS};
 const MessageType MESSAGE_PROBE = {"probe", PROBE_FIELDS};
 const MessageType MESSAGE_SETTINGS = {"settings", SETTINGS_FIELDS};
 const MessageType MESSAGE_STUDY = {"study", STUDY_FIELDS};

@@ -94,6 +94,9 @@ static bool begin_revoke(Change *change, const json_t *body, Error *error)
         return error_input(error, "%s has no invite. See who has with: simtrace invites", name);
     const User *user = &change->invitee->user;
     change->reply = json_pack("{ss si}", "revoked", name, "episodes_ended", user->seats);
+    const Participant *participant = participant_find(change->context->studies, name);
+    if (participant && participant->row.withdrawn && !change->invitee->is_revoked)
+        array_push(&change->context->invites->withdrawn_keys, change->invitee->key);
     change->invitee->is_revoked = true;
     server_kick_user(change->context->server, user);
     return true;

@@ -27,6 +27,14 @@ User *invite_store_find_key(InviteStore *invites, const Key *key)
     return key_equal(&invites->local.key, key) ? &invites->local.user : NULL;
 }
 
+bool invite_store_is_withdrawn(const InviteStore *invites, const Key *key)
+{
+    array_for_each (withdrawn, &invites->withdrawn_keys)
+        if (key_equal(withdrawn, key))
+            return true;
+    return false;
+}
+
 Invitee *invite_store_add(InviteStore *invites, const User *user, const Key *key)
 {
     Invitee *invitee = memory_copy(&(Invitee){.user = *user, .key = *key}, sizeof *invitee);
@@ -45,6 +53,7 @@ void invite_store_free(InviteStore *invites)
     list_splice(&invites->removed, &invites->invitees);
     for (Invitee *invitee; (invitee = LIST_ITEM(list_pop(&invites->removed), Invitee, link));)
         free(invitee);
+    array_free(&invites->withdrawn_keys);
     sodium_memzero(invites, sizeof *invites);
 }
 
@@ -86,6 +95,13 @@ static bool read_document(InviteStore *invites, json_t *document)
     for (size_t i = 0; i < json_array_size(entries); i++)
         if (!read_invitee(invites, json_array_get(entries, i)))
             return false;
+    const json_t *withdrawn = json_object_get(document, "withdrawn_keys");
+    for (size_t i = 0; i < json_array_size(withdrawn); i++) {
+        Key key;
+        if (!(hex = json_string_value(json_array_get(withdrawn, i))) || !key_from_hex(hex, &key))
+            return false;
+        array_push(&invites->withdrawn_keys, key);
+    }
     return true;
 }
 
@@ -153,9 +169,12 @@ static json_t *document_of(const InviteStore *invites)
                           key_to_json(&invitee->key), "watch", invitee->user.may_watch, "seats",
                           invitee->user.max_seats, "participant", invitee->user.is_participant,
                           "marked_link", invitee->has_marked_link));
-    return json_pack("{si so ss so}", "version", FILE_VERSION, "server_secret_key",
+    json_t *withdrawn = json_array();
+    array_for_each (key, &invites->withdrawn_keys)
+        json_array_append_new(withdrawn, key_to_json(key));
+    return json_pack("{si so ss so so}", "version", FILE_VERSION, "server_secret_key",
                      key_to_json(&invites->server.secret), "address", invites->address, "invites",
-                     entries);
+                     entries, "withdrawn_keys", withdrawn);
 }
 
 bool invite_store_save(const InviteStore *invites, const char *store, Error *error)

@@ -20,7 +20,8 @@ typedef struct InviteStore {
     KeyPair server;
     char address[INVITE_ADDRESS_SIZE]; // the last that was given for an invite, or empty
     List invitees;
-    List removed; // the core may still point to them
+    List removed;              // the core may still point to them
+    Array(Key) withdrawn_keys; // of revoked invites, so that their holders can be told why
 
     // For commands on this machine, which get the secret over the control socket. It is not saved.
     Key local_secret;
@@ -40,6 +41,8 @@ void invite_store_free(InviteStore *invites);
 // Both return NULL if there is none. No key finds one who is revoked.
 Invitee *invite_store_find_name(const InviteStore *invites, const char *name);
 User *invite_store_find_key(InviteStore *invites, const Key *key);
+
+bool invite_store_is_withdrawn(const InviteStore *invites, const Key *key);
 
 Invitee *invite_store_add(InviteStore *invites, const User *user, const Key *key);
 void invite_store_remove(InviteStore *invites, Invitee *invitee);

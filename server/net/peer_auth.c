@@ -6,6 +6,7 @@
 #include "common/base/token_bucket.h"
 #include "proto/crypto/handshake.h"
 #include "proto/messages/messages.h"
+#include "proto/messages/study_messages.h"
 #include "server/net/pending_peers.h"
 #include "server/session/dispatch.h"
 
@@ -238,7 +239,9 @@ static void admit(PeerAuth *auth, ENetPeer *peer)
 {
     AuthPeer *auth_peer = auth_peer_of(auth, peer);
     User *user = invite_store_find_key(auth->invites, &auth_peer->key);
-    if (!user) {
+    if (!user && invite_store_is_withdrawn(auth->invites, &auth_peer->key)) {
+        refuse(auth, peer, "not_invited", STUDY_WITHDRAWN_MESSAGE);
+    } else if (!user) {
         refuse(auth, peer, "not_invited",
                "this invite has been revoked, or the server does not know it. Ask the server's "
                "owner for a new one");

@@ -2,6 +2,7 @@
 // dispatch.h handles what they send.
 #pragma once
 
+#include "common/model/platform.h"
 #include "proto/messages/messages.h"
 #include "server/session/rate_limit.h"
 #include "server/session/user.h"
@@ -39,7 +40,8 @@ typedef struct Connection {
     AssetSet assets;    // that it has been offered, and so may fetch
     Map sessions_by_seat, pending_joins_by_seat;
     RateLimits rate_limits;
-    Map saved_states; // by the client's numbers
+    Map saved_states;                   // by the client's numbers
+    char platform_id[PLATFORM_ID_SIZE]; // in a participant's link, if their study keeps one
 } Connection;
 
 Connection *connection_create(ConnectionSet *set, void *peer);

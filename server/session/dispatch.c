@@ -181,6 +181,15 @@ static bool on_consent(Connection *connection, const Message *message, Refusal *
     return true;
 }
 
+static bool on_platform_id(Connection *connection, const Message *message, Refusal *fault)
+{
+    PlatformId given = {0};
+    if (!message_read(message, &MESSAGE_PLATFORM_ID, &given, &fault->error))
+        return false;
+    return !connection->participant ||
+           connection->server->participant_hooks.set_platform_id(connection, given.id, fault);
+}
+
 static bool on_probe(Connection *connection, const Message *message, Refusal *fault)
 {
     Probe probe = {0};
@@ -289,13 +298,21 @@ static bool dispatch(Connection *connection, const Message *message, Refusal *fa
         const MessageType *type;
         bool (*handle)(Connection *, const Message *, Refusal *);
     } HANDLERS[] = {
-        {&MESSAGE_ACTIONS, on_actions}, {&MESSAGE_JOIN, on_join},
-        {&MESSAGE_ABORT, on_abort},     {&MESSAGE_RESUME, on_resume},
-        {&MESSAGE_FOLLOW, on_follow},   {&MESSAGE_FETCH, on_fetch},
-        {&MESSAGE_HELLO, on_hello},     {&MESSAGE_SETTINGS, on_settings},
-        {&MESSAGE_CONSENT, on_consent}, {&MESSAGE_PROBE, on_probe},
-        {&MESSAGE_PAUSE, on_pause},     {&MESSAGE_SAVE, on_save},
-        {&MESSAGE_RESTORE, on_restore}, {&MESSAGE_FORGET, on_forget},
+        {&MESSAGE_ACTIONS, on_actions},
+        {&MESSAGE_JOIN, on_join},
+        {&MESSAGE_ABORT, on_abort},
+        {&MESSAGE_RESUME, on_resume},
+        {&MESSAGE_FOLLOW, on_follow},
+        {&MESSAGE_FETCH, on_fetch},
+        {&MESSAGE_HELLO, on_hello},
+        {&MESSAGE_SETTINGS, on_settings},
+        {&MESSAGE_CONSENT, on_consent},
+        {&MESSAGE_PROBE, on_probe},
+        {&MESSAGE_PAUSE, on_pause},
+        {&MESSAGE_SAVE, on_save},
+        {&MESSAGE_RESTORE, on_restore},
+        {&MESSAGE_FORGET, on_forget},
+        {&MESSAGE_PLATFORM_ID, on_platform_id},
     };
     for (size_t i = 0; i < COUNT_OF(HANDLERS); i++) {
         if (!message_is(message, HANDLERS[i].type))

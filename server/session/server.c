@@ -135,8 +135,11 @@ void server_kick_user(Server *server, const User *user)
 static void run_housekeeping(Server *server, int64_t now_ns)
 {
     server->housekeeping_due_ns = now_ns + HOUSEKEEPING_INTERVAL_NS;
-    list_for_each (connection, &server->connections.all, Connection, link)
+    list_for_each (connection, &server->connections.all, Connection, link) {
+        if (connection->participant)
+            server->participant_hooks.check_time(connection);
         kick_if_hello_is_late(connection, now_ns);
+    }
     session_table_expire_absent(&server->sessions, now_ns);
     // They may be waiting only for time to pass.
     list_for_each (match, &server->matches.shared, Match, shared_link)

@@ -7,7 +7,7 @@
 #include "server/session/join_queue.h"
 #include "server/session/saved_states.h"
 
-// What the layer above, server/study, does for the connections of participants. participant.c
+// What the layer above, server/study, does for the connections of participants. That layer
 // explains each. All but `identify` are called only for a connection that has a participant.
 typedef struct ParticipantHooks {
     void *context;
@@ -15,6 +15,8 @@ typedef struct ParticipantHooks {
     const char *(*study_name)(const Connection *connection);
     void (*greet)(Connection *connection);
     void (*answer)(Connection *connection, bool agrees);
+    bool (*set_platform_id)(Connection *connection, const char *id, Refusal *fault);
+    void (*check_time)(Connection *connection);
     void (*join)(Connection *connection, Join *join);
     void (*take_over)(Connection *connection);
     void (*leave)(Connection *connection);

@@ -29,7 +29,9 @@ struct Participant {
     bool is_answering;  // their answer is with the writer
     Seat *seat;         // until it is saved
     int32_t filled_in_a_row;
-    TokenBucket rounds; // that they may start
+    bool has_stalled;     // in that seat's round
+    bool was_out_of_time; // when that was last checked
+    TokenBucket rounds;   // that they may start
 };
 
 // Installs the server's ParticipantHooks. The registry must not move, and must outlive the server.

@@ -65,9 +65,10 @@ class StudyClient(Client):
         return self.wait_stage("ready")
 
     def start(self, **fields):
-        """Returns a seat that has played a frame."""
+        """Returns a seat that has played a frame, and is paused so that it does not stall."""
         seat = self.join(**ROUND, **fields)
         seat.act(Action())
+        self.send("pause", {"seat": seat.number, "frame": 1})
         seat.wait_frame(0)
         return seat
 

@@ -5,7 +5,7 @@ import random
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 
 class TcpRelay:
@@ -17,6 +17,7 @@ class TcpRelay:
         self._target = ("127.0.0.1", port)
         self._weather = random.Random(0)
         self._sockets = []
+        self._flowing = []  # for each connection, an event for each direction
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/"
         self._start(self._accept)
@@ -33,6 +34,18 @@ class TcpRelay:
             with suppress(OSError), self._sockets.pop() as each:
                 each.shutdown(socket.SHUT_RDWR)
 
+    @contextmanager
+    def held(self, to_server=True, to_client=True):
+        """The present connections deliver nothing meanwhile, not even their closing."""
+        events = [pair[i] for pair in self._flowing for i in (0, 1) if (to_server, to_client)[i]]
+        for event in events:
+            event.clear()
+        try:
+            yield
+        finally:
+            for event in events:
+                event.set()
+
     def _start(self, job, *arguments):
         def until_cut():
             with suppress(OSError):
@@ -47,11 +60,14 @@ class TcpRelay:
                 continue
             far = socket.create_connection(self._target)
             self._sockets += [near, far]
-            for source, sink in ((near, far), (far, near)):
+            events = threading.Event(), threading.Event()
+            self._flowing.append(events)
+            for source, sink, flowing in ((near, far, events[0]), (far, near, events[1])):
+                flowing.set()
                 sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 flights = queue.SimpleQueue()
                 self._start(self._launch, source, flights)
-                self._start(self._land, flights, sink)
+                self._start(self._land, flights, sink, flowing)
 
     def _launch(self, source, flights):
         try:
@@ -61,8 +77,10 @@ class TcpRelay:
         finally:
             flights.put(None)
 
-    def _land(self, flights, sink):
+    def _land(self, flights, sink, flowing):
         for due, piece in iter(flights.get, None):
             time.sleep(max(due - time.monotonic(), 0))
+            flowing.wait()
             sink.sendall(piece)
+        flowing.wait()
         sink.shutdown(socket.SHUT_WR)

@@ -148,7 +148,7 @@ def play_round(player, store, number):
 
     wait_for(has_aimed_and_fired)
     player.key("KeyW", True, key="z")  # as on a French keyboard
-    player.wait(f"!document.title.includes('Round {number}')")
+    player.wait_for_phase("result", "finished")
     player.key("KeyW", False, key="z")
 
 
@@ -173,6 +173,7 @@ def test_a_participant_consents_plays_reloads_and_finishes(player, study, store)
     player.choose("sensitivity", 1)
     player.screenshot("menu")
     play_round(player, store, 1)
+    player.press("yes")
     player.wait_for_title("Round 2 of 2, ready")
 
     first_tab = session.current_window_handle

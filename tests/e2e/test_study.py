@@ -43,6 +43,7 @@ def test_a_participant_goes_from_consent_to_a_code_and_a_dataset(store, start_da
         assert person.brief == {
             **{"consent": CONSENT.encode(), "instructions": b"Run."},
             **{"practice_rounds": 1, "rounds": 2, "retries": 0},
+            **{"decline_text": b"", "platform_id_key": ""},
         }
         assert person.refusal() == "no_consent"
         person.send("consent", {"agree": False})
@@ -142,11 +143,13 @@ def test_retries_and_places_outlive_a_crash_and_an_edit(store, start_daemon, tmp
 
 
 def test_a_round_counts_only_if_it_is_saved_and_its_player_was_there(store, start_daemon):
-    add_study(store, "seeds = 4", "set = seconds=1.2", "capture = no")
+    add_study(store, "seeds = 4", "set = seconds=1.03", "capture = no")
     (file,) = enrol(store)
     daemon = start_daemon("--require-invites")
     person = Participant(file, daemon).agree()
-    assert person.start().wait_closed()["end_reason"] == "timeout"
+    seat = person.join(**ROUND)
+    seat.act(Action())
+    assert seat.wait_closed()["end_reason"] == "timeout"  # in the very frame that makes a stall
     assert (person.place["stage"], person.place["attempt"]) == ("ready", 2)
 
     with closing(sqlite3.connect(store / "simtrace.db")) as other_writer:
@@ -159,6 +162,7 @@ def test_a_round_counts_only_if_it_is_saved_and_its_player_was_there(store, star
     with Participant(file, start_daemon("--require-invites")) as person:
         assert person.play() == (4, "goal")
     assert attempts(store) == [(4, 1, 0, 1, 0, "timeout"), (4, 1, 0, 2, 1, "goal")]
+    assert status_of(store, file)["interrupted"] == 1
 
 
 def test_a_second_tab_waits_and_a_revoked_link_can_be_replaced(store, start_daemon):
@@ -268,7 +272,7 @@ def test_withdrawing_leaves_no_byte_of_the_persons_episodes(store, start_daemon)
     daemon = start_daemon()
     simtrace("study", "invite", store, "--native", "--replace", leaver.name, status=2)
     assert "no such participant" in simtrace("study", "withdraw", store, "x", status=2).stderr
-    with pytest.raises(Disconnected, match="revoked"):
+    with pytest.raises(Disconnected, match="withdrawn"):
         Participant(leaver, daemon)
     leaver.write_text(simtrace("invite", store, leaver.name).stdout)
     with pytest.raises(Disconnected, match="withdrawn"):

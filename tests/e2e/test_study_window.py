@@ -7,19 +7,33 @@ from harness import query, scalar, simtrace, simtrace_json, wait_for
 from participant import CONSENT, Participant, add_study, enrol, status_of
 from relay import Relay
 
+PLATFORM = [
+    "platform_id = workerId",
+    "decline_text = Please return it.",
+    "completion_url = http://127.0.0.1:9/{platform_id}/{code}",
+]
+
 
 def run_to_goal(window, title):
     window.wait_for_title(f"{title}, ready")
     window.desktop.xdotool("keydown w")
-    wait_for(lambda: title not in window.title())
+    wait_for(lambda: f"{title}," not in window.title())
     window.desktop.xdotool("keyup w")
 
 
 def test_a_study_is_played_in_two_sittings(desktop, store, start_daemon):
     daemon = start_daemon()
-    add_study(store, "seeds = 8, 3", "capture = no", "instructions = Hold W.")
+    add_study(store, "seeds = 8, 3", "capture = no", "instructions = Hold W.", *PLATFORM)
     (made,) = simtrace_json("study", "invite", store, "--url", "https://lab.example.org/")
-    play = ["play", "--invite", made["link"], "--server", daemon.address, "--seed", 50]
+    play = [
+        "play",
+        "--invite",
+        made["link"] + "?workerId=A1",
+        "--server",
+        daemon.address,
+        "--seed",
+        50,
+    ]
 
     window = desktop.open(*play)
     window.wait_for_title("Consent")
@@ -27,7 +41,8 @@ def test_a_study_is_played_in_two_sittings(desktop, store, start_daemon):
     window.wait_for_title("You have not agreed")
     desktop.xdotool("key Escape")
     output, errors = window.process.communicate()
-    assert json.loads(output)["study"] == "declined" and CONSENT in errors
+    assert json.loads(output)["study"] == "declined"
+    assert CONSENT in errors and "Please return it." in errors
 
     window = desktop.open(*play)
     window.wait_for_title("Consent")
@@ -38,7 +53,9 @@ def test_a_study_is_played_in_two_sittings(desktop, store, start_daemon):
     window.wait_for_title("Round 1 of 2, ready")
     desktop.xdotool("key r")
     run_to_goal(window, "Round 1 of 2")
-    window.wait_for_title("Round 2 of 2, ready")
+    desktop.xdotool("click 1 key space key w")
+    wait_for(lambda: "Round 1 of 2: Goal reached in" in window.title())
+    wait_for(lambda: desktop.xdotool("key r") or window.title().endswith("Round 2 of 2, ready"))
     desktop.xdotool("key s")
     window.wait_for_title("playing")
     desktop.xdotool("key r")
@@ -54,7 +71,7 @@ def test_a_study_is_played_in_two_sittings(desktop, store, start_daemon):
     assert code == scalar(store, "SELECT completion_code FROM participants")
     window = desktop.open(*play)
     window.wait_for_title("This link is used up")
-    assert window.quit()["completion_code"] == code
+    assert window.quit()["completion_url"] == f"http://127.0.0.1:9/A1/{code}"
 
     episodes = query(store, "SELECT * FROM episodes ORDER BY episode_key")
     assert [(row["seed"], row["counted"]) for row in episodes] == [(8, 1), (3, 0), (3, 1)]

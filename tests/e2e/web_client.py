@@ -109,7 +109,7 @@ class WebClient(Client):
         if self.status == 101 and invite is not None:
             self.send_frame(invite)
             if hello:
-                self.send("hello", {"protocol": PROTOCOL})
+                self.send("hello", {"protocol": PROTOCOL, "timeout_s": 30})
                 self.wait(lambda: self.welcome or self._ended)
 
     def close(self):

@@ -89,6 +89,8 @@ static void enrol(Session *session)
                    .consent = text_duplicate("May we?"),
                    .sim_version = SIM_VERSION,
                    .render_version = RENDER_VERSION};
+    study.decline_text = text_duplicate("");
+    TEXT_COPY(study.platform_id_key, "id");
     TEXT_FORMAT(study.name, "study-%d",
                 (int)fixture_query(fixture, "SELECT count(*) FROM studies"));
     array_push(&study.files,

@@ -122,7 +122,19 @@ def client_messages(_: Workshop) -> Seeds:
     person = ["join", {"seat": 1, "pace": "realtime", "mode": "human"}]
     consent, probe = ["consent", {"agree": True}], ["probe", {"number": 1}]
     yield parts(
-        b"p", hello, consent, probe, person, act(0, 15), b"W", person, b"s", hello, b"s", b"x"
+        b"p",
+        hello,
+        ["platform_id", {"id": "a"}],
+        consent,
+        probe,
+        person,
+        act(0, 15),
+        b"W",
+        person,
+        b"s",
+        hello,
+        b"s",
+        b"x",
     )
     branch = ["join", {"seat": 2, "from_episode_id": "$episode", "from_frame": 2}]
     yield parts(hello, ["join", {"seat": 1}], act(0, 3), abort, branch, act(2, 2, seat=2))

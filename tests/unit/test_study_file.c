@@ -51,13 +51,17 @@ TEST(a_study_has_what_its_file_says_and_defaults_for_the_rest)
     StudyDraft draft;
     Error error;
     const char *text = "seeds = 9, 0; 2 - 3\npractice_rounds = 2\norder = Shuffled\nretries = 3\n"
-                       "set = vary = 1\nset = name=x\nsize = 64x36\nconsent = May we?";
+                       "set = vary = 1\nset = name=x\nsize = 64x36\nconsent = May we?\n"
+                       "Time limit = 1.5 Hours\ncompletion_url = https://h?cc=1&a={code}#b # note";
     require(study_file_parse("a/pilot.study", span_of(text), &draft, &error), "%s", error.message);
     const Study *study = &draft.study;
     assert_string_equal(study->name, "pilot");
     assert_true(study->seeds.count == 4 && study->practice_seeds.count == 2);
     assert_memory_equal(study->seeds.items, ((int64_t[]){9, 0, 2, 3}), 4 * sizeof(int64_t));
     assert_memory_equal(study->practice_seeds.items, ((int64_t[]){1, 4}), 2 * sizeof(int64_t));
+    assert_int_equal(study->time_limit_s, 5400);
+    assert_string_equal(study->completion_url, "https://h?cc=1&a={code}#b");
+    assert_true(!study->platform_id_key[0] && !study->decline_text[0]);
     assert_true(study->shuffled && study->retries == 3);
     assert_string_equal(study->setup.params, "{\"name\":\"x\",\"vary\":1}");
     assert_true(study->setup.capture.width == 64 && study->setup.capture.every == 3);
@@ -83,6 +87,22 @@ TEST(each_mistake_names_its_line_and_its_cause)
         {ENOUGH "name = a b", "s:3: a name has"},
         {ENOUGH "practice_seeds = 0-1", "s:3: seed 1 is also a real round's"},
         {ENOUGH "practice_rounds = 2\npractice_seeds = 5", "s:4: practice_seeds has 1, but"},
+        {ENOUGH "time_limit = 30", "s:3: time_limit is for the whole study"},
+        {ENOUGH "time_limit = 1,5 h", "s:3: time_limit is for the whole study"},
+        {ENOUGH "time_limit = 1 h 30 min", "s:3: time_limit is for the whole study"},
+        {ENOUGH "time_limit = 0 min", "s:3: time_limit must be from 1 s"},
+        {ENOUGH "time_limit = 366 days", "s:3: time_limit must be from 1 s"},
+        {ENOUGH "platform_id = no", "s:3: platform_id takes the key"},
+        {ENOUGH "platform_id = {{%PROLIFIC_PID%}}", "s:3: platform_id takes the key"},
+        {ENOUGH "completion_url = javascript:alert(1)//https://h", "s:3: completion_url must"},
+        {ENOUGH "completion_url = example.org/done", "s:3: completion_url must begin"},
+        {ENOUGH "completion_url = http://example.org/", "s:3: completion_url must begin"},
+        {ENOUGH "completion_url = https://a.org@b.org/", "s:3: completion_url must begin"},
+        {ENOUGH "completion_url = https://{platform_id}/", "s:3: completion_url must begin"},
+        {ENOUGH "completion_url = https://h/\"><b>", "s:3: character 11 of completion_url"},
+        {ENOUGH "completion_url = https://h/{id}", "s:3: the only placeholders"},
+        {ENOUGH "completion_url = https://h/{code}{code}", "s:3: completion_url may have each"},
+        {ENOUGH "completion_url = https://h/{platform_id}", "s:3: {platform_id} needs a line"},
         {"seeds = 1,000", "s:1: seeds takes whole numbers"},
         {"seeds = 1.5", "s:1: seeds takes whole numbers"},
         {"seeds = -4", "s:1: seeds takes whole numbers"},

@@ -8,12 +8,13 @@
 #include "client/lib/client.h"
 #include "client/play/session.h"
 #include "common/base/clock.h"
+#include "common/base/files.h"
 #include "common/base/text.h"
-#include "proto/control/player_url.h"
 #include "proto/messages/recording_options.h"
 
 // A window never stops polling, so the server need not wait long for one that has gone.
 #define SILENCE_S 5
+#define LINK_FILE_MAX_BYTES ((size_t)64 * 1024)
 
 static const Usage USAGE = {
     "simtrace play",
@@ -33,7 +34,7 @@ typedef struct Play {
     EpisodeSetup setup;
     GamePlan plan;
     SimtraceConnectOptions connect;
-    LinkText link;
+    Bytes link; // what --invite gave, or its file holds; terminated
     WindowOptions window_options;
     Window *window;
 } Play;
@@ -58,9 +59,11 @@ static json_t *summary_json(const Session *session)
                   (json_int_t)game->seed, "results", results);
     if (session->is_study) {
         json_object_del(summary, "next_seed");
+        const char *url = session_completion_url(session);
         json_object_update_new(
-            summary, json_pack("{ss ss?}", "study", SESSION_PHASE_NAMES[session->phase],
-                               "completion_code", *session->page.code ? session->page.code : NULL));
+            summary, json_pack("{ss ss? ss?}", "study", SESSION_PHASE_NAMES[session->phase],
+                               "completion_code", *session->page.code ? session->page.code : NULL,
+                               "completion_url", *url ? url : NULL));
     }
     if (session->error.kind != ERROR_NONE)
         json_object_update_new(summary, json_pack("{ss si}", "error", session->error.message,
@@ -74,6 +77,8 @@ static void print_summary(const Session *session)
     const SessionPage *page = &session->page;
     if (session->is_study) {
         printf("%s. %s%s%s\n", page->title, page->text, *page->code ? " " : "", page->code);
+        if (*session_completion_url(session))
+            puts(session_completion_url(session));
         return;
     }
     array_for_each (saved, &session->saved)
@@ -95,10 +100,14 @@ static void print_summary(const Session *session)
 // The window's font has only ASCII, so a study's own words also go to the terminal.
 static void echo_page(const Session *session, uint32_t *page_number)
 {
-    if (*page_number != session->page_number &&
-        (session->phase == SESSION_CONSENT || session->phase == SESSION_INSTRUCTIONS))
-        fprintf(stderr, "%s\n\n%s\n\n", session->page.title, session->page.text);
+    if (*page_number == session->page_number)
+        return;
     *page_number = session->page_number;
+    if (session->phase == SESSION_CONSENT || session->phase == SESSION_INSTRUCTIONS ||
+        session->phase == SESSION_DECLINED)
+        fprintf(stderr, "%s\n\n%s\n\n", session->page.title, session->page.text);
+    if (*session_completion_url(session))
+        fprintf(stderr, "To finish, open: %s\n", session_completion_url(session));
 }
 
 // Returns whether the window appeared. Outside a study it does so with the first world, so a
@@ -134,6 +143,7 @@ static bool play_on_server(Play *play, Error *error)
         return client_error_from_public(&problem, error);
     Session session;
     session_start(&session, client, &play->plan);
+    session.link = (const char *)play->link.items;
     if (run(&session, play->window) && session.error.kind != ERROR_NONE && !play->match.from &&
         !session.is_study)
         error_set(&session.error, session.error.kind,
@@ -197,11 +207,19 @@ static bool complete_plan(Play *play, const RecordingOptions *recording, Error *
 static void take_link(Play *play)
 {
     char *given = (char *)play->connect.invite_file;
-    if (!given || !strstr(given, "://"))
+    if (!given)
         return;
-    TEXT_COPY(play->link.text, given);
+    if (!strstr(given, "://")) {
+        // Only for a platform's id. Connecting reads the file too, and reports what is wrong.
+        struct stat status;
+        if (stat(given, &status) == 0 && S_ISREG(status.st_mode))
+            file_read(given, LINK_FILE_MAX_BYTES, &play->link);
+        array_push(&play->link, '\0');
+        return;
+    }
+    bytes_append(&play->link, given, strlen(given) + 1);
     memset(given, 'x', strlen(given));
-    play->connect.invite = play->link.text;
+    play->connect.invite = (const char *)play->link.items;
     play->connect.invite_file = NULL;
 }
 
@@ -250,5 +268,6 @@ bool cli_play(Command *call, Error *error)
               (call->arguments.count == 1 ? play_on_store(&play, call->arguments.items[0], error)
                                           : play_on_server(&play, error));
     window_close(play.window);
+    array_free(&play.link);
     return ok;
 }

@@ -26,7 +26,8 @@ static const Usage NEW_USAGE = {
     "\"\"\".\n"
     "It needs seeds and consent, and may have name, scenario, set, practice_rounds, "
     "practice_seeds,\n"
-    "order (fixed or shuffled), retries, instructions, capture, size, capture_every, fov and tag.",
+    "order (fixed or shuffled), retries, instructions, capture, size, capture_every, fov, tag,\n"
+    "time_limit, decline_text, completion_url and platform_id.",
     "simtrace study new runs pilot.study",
     2,
     2,

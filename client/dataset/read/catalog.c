@@ -122,8 +122,8 @@ static sqlite3 *open_empty(Error *error)
 
 static const char *const EVENT_TABLES[] = {"events", "observations", "instructions", NULL};
 static const char *const STORE_TABLES[] = {
-    "frames", "captures", "actor_frames", "match_actions", "influences", "scenes",
-    "assets", "studies",  "study_files",  "participants",  NULL,
+    "frames", "captures", "actor_frames", "match_actions", "influences",   "scenes",
+    "assets", "studies",  "study_files",  "participants",  "platform_ids", NULL,
 };
 
 typedef struct TablesRead {

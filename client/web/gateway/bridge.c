@@ -85,6 +85,19 @@ static void pass_to_daemon(Bridge *bridge, Span message)
         packet_delegate_execute(&bridge->to_daemon, &outgoing);
 }
 
+// The daemon refuses a first message that is no hello, and a timeout that is out of range.
+static int32_t timeout_of_hello(Span bytes)
+{
+    Error error;
+    Message message;
+    Hello hello = {.timeout_s = PEER_TIMEOUT_DEFAULT_S};
+    if (message_parse(&message, bytes, &error)) {
+        message_read(&message, &MESSAGE_HELLO, &hello, &error);
+        message_free(&message);
+    }
+    return hello.timeout_s;
+}
+
 static void on_page_message(Bridge *bridge, Span message)
 {
     if (message.size < 2 || message.data[0] >= CHANNEL_COUNT) {
@@ -94,8 +107,10 @@ static void on_page_message(Bridge *bridge, Span message)
     } else if (queue_size_bytes(&bridge->early) + message.size > (size_t)EARLY_MAX_BYTES) {
         bridge_refuse(bridge, "too_large", "too much was sent before the welcome");
     } else {
-        queue_push(&bridge->early,
-                   &(Packet){CHANNEL_RELIABLE, {message.data + 1, message.size - 1}});
+        Span body = {message.data + 1, message.size - 1};
+        if (bridge->stage == BRIDGE_AWAITING_HELLO)
+            bridge->timeout_s = timeout_of_hello(body);
+        queue_push(&bridge->early, &(Packet){CHANNEL_RELIABLE, body});
         bridge->stage = MAX(bridge->stage, BRIDGE_READY);
     }
 }

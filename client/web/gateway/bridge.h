@@ -31,6 +31,7 @@ typedef struct Bridge {
     Bytes partial_message; // the fragments of the page's next message
     Queue early;           // from the page, before the daemon can be sent it
     Bytes amended;
+    int32_t timeout_s; // of the page's hello
 } Bridge;
 
 void bridge_free(Bridge *bridge);

@@ -15,7 +15,8 @@
 #define DOWNLOAD_TIMEOUT_S 120
 #define WEB_HELLO_TIMEOUT_S 5 // for the invite and the first message together
 #define CLOSE_TIMEOUT_S 2
-#define PING_AFTER_S 5
+#define PING_AFTER_S 1
+// Or less, if the page's hello has a shorter timeout_s.
 #define PAGE_SILENCE_S 30
 #define DAEMON_SILENCE_S 5
 

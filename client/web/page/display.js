@@ -22,10 +22,19 @@ export function showNotice(phase, title, text, code = "", yes = "", no = "") {
   document.title = `SimTrace: ${title}`;
   for (const [id, words] of Object.entries({ title, text, code, yes, no })) setText(id, words);
   element("code-row").hidden = !code;
+  element("completion-url").hidden = true;
   canvas.hidden = element("menu").hidden = element("instruction").hidden = true;
   element("notice").hidden = false;
   // On the heading and not on a button, so that a key that is still held answers nothing.
   if (isNew) element("title").focus();
+}
+
+// The study file's address was checked, but a link with any other scheme could run as a script.
+export function showCompletionUrl(url) {
+  if (!/^https?:\/\//i.test(url)) return;
+  const anchor = element("completion-url");
+  anchor.href = url;
+  setText("completion-url", `Finish at ${anchor.host}`);
 }
 
 export function showPicture(title, pixels, width, height) {

@@ -26,6 +26,8 @@ export class Input {
 
     addEventListener("keydown", (event) => this.onKey(event, true));
     addEventListener("keyup", (event) => this.onKey(event, false));
+    // A tap also sends mouse events. It would start a round for someone who has no keys to move with.
+    addEventListener("pointerdown", (event) => event.pointerType !== "mouse" && this.hasLock() && event.preventDefault());
     addEventListener("mousedown", (event) => this.onButton(event, true));
     addEventListener("mouseup", (event) => this.onButton(event, false));
     addEventListener("mousemove", (event) => {

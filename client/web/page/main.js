@@ -1,6 +1,6 @@
 // Connects the player, which is client/web/player compiled to WebAssembly, to the browser.
 
-import { canvas, element, showCaption, showNotice, showPicture } from "./display.js";
+import { canvas, element, showCaption, showCompletionUrl, showNotice, showPicture } from "./display.js";
 import { Input } from "./input.js";
 import { readLink } from "./link.js";
 import { checkLink } from "./damaged_link.js";
@@ -31,7 +31,10 @@ const imports = {
   ...socket,
   ...progressImports(program),
   page_link_option: (name, ...buffer) => program.writeText(link.take(text(name)), ...buffer),
-  page_unread_link_key: (...buffer) => program.writeText(link.unreadKey(), ...buffer),
+  page_unread_link_key: (...buffer) => program.writeText(link.takeUnreadKey(), ...buffer),
+  page_appended_to_link: (...buffer) => program.writeText(link.appended, ...buffer),
+  page_hide_link_keys: link.hideKeys,
+  page_show_completion_url: (url) => showCompletionUrl(text(url)),
   page_key_code: (...buffer) => program.writeText(input.keyCode, ...buffer),
   page_chosen_world: (...buffer) => program.writeText(element("world").value, ...buffer),
   page_host: (...buffer) => program.writeText(location.host, ...buffer),
@@ -107,7 +110,7 @@ function start() {
   for (const [name, call] of Object.entries(program.exports)) player[name] = guarded(call);
   player._initialize();
   settings = new Settings(player);
-  player.player_start(...settings.viewSize());
+  player.player_start(...settings.viewSize(), Boolean(link.invite));
   settings.applyInputSettings();
   input = new Input(player, canvas, () => (element("lock-note").hidden = false));
 

@@ -5,6 +5,14 @@
   // A module with one function, which makes a vector.
   var SIMD_SAMPLE = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0, 10, 8, 1, 6, 0, 65, 0, 253, 15, 11];
   var UP_TO_DATE = "Open your link in a recent Chrome, Edge, Firefox or Safari.";
+  var USE_COMPUTER = "Open your link on a computer with a keyboard and a mouse or trackpad.";
+  var STILL_WORKS = "\n\nNothing has been recorded, and your link still works.";
+
+  // Some phones have pointer lock, and some count a pen as a mouse.
+  function isTouchDevice() {
+    return /Mobi/.test(navigator.userAgent) ||
+      (matchMedia("(pointer: coarse)").matches && !matchMedia("(any-pointer: fine)").matches);
+  }
 
   function findMissingFeature() {
     if (typeof WebAssembly !== "object")
@@ -14,8 +22,7 @@
     if (typeof WebSocket !== "function")
       return "It has no WebSockets, so it cannot reach the server. " + UP_TO_DATE;
     if (!document.body.requestPointerLock)
-      return "It has no pointer lock, which lets the mouse turn the view. Phones and tablets usually lack it. " +
-        "Open your link on a computer with a keyboard and a mouse or trackpad.";
+      return "It has no pointer lock, which lets the mouse turn the view. " + USE_COMPUTER;
     return "";
   }
 
@@ -25,9 +32,14 @@
     document.getElementById("text").textContent = text;
   }
 
+  if (isTouchDevice()) {
+    explain("touch_only", "This game needs a keyboard and a mouse",
+      "It cannot be played on a phone or by touch. " + USE_COMPUTER + STILL_WORKS);
+    return;
+  }
   var missing = findMissingFeature();
   if (missing) {
-    explain("unsupported", "This browser cannot run the game", missing + "\n\nNothing has been recorded, and your link still works.");
+    explain("unsupported", "This browser cannot run the game", missing + STILL_WORKS);
     return;
   }
   var script = document.createElement("script");

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "client/web/player/page.h"
+#include "common/base/spelling.h"
 #include "common/base/text.h"
 #include "common/sim/world.h"
 
@@ -40,14 +41,17 @@ static bool read_fov(CameraDef *camera, Error *error)
                        CAMERA_FOV_MIN_DEG, CAMERA_FOV_MAX_DEG);
 }
 
-static bool check_all_read(Error *error)
+// Platforms and trackers append keys of their own, so only a slip of the hand is refused.
+static bool check_spelling(Error *error)
 {
-    char key[24];
-    return page_unread_link_key(key, sizeof key) < 0 ||
-           error_input(error,
-                       "It has the key \"%s\". The keys are invite, scenario, params, seed, "
-                       "episodes, match, match_size, fov and name.",
-                       key);
+    static const char *const KEYS[] = {"invite", "scenario",   "params", "seed", "episodes",
+                                       "match",  "match_size", "fov",    "name"};
+    for (char key[24]; page_unread_link_key(key, sizeof key) >= 0;)
+        for (size_t i = 0; i < COUNT_OF(KEYS); i++)
+            if (spelling_distance(key, KEYS[i]) <= (strlen(KEYS[i]) > 6 ? 2 : 1))
+                return error_input(error, "It has the key \"%s\". Did you mean \"%s\"?", key,
+                                   KEYS[i]);
+    return true;
 }
 
 bool link_options_read(LinkOptions *options, Error *error)
@@ -69,7 +73,7 @@ bool link_options_read(LinkOptions *options, Error *error)
               read_number("seed", 0, INT64_MAX, &plan->join.seed, error) &&
               read_number("episodes", 1, INT32_MAX, &plan->episodes, error) &&
               read_number("match_size", 1, MATCH_SEATS_MAX, &match_size, error) &&
-              read_fov(&plan->camera, error) && check_all_read(error);
+              read_fov(&plan->camera, error) && check_spelling(error);
     plan->join.match_size = (int)match_size;
     return ok;
 }

@@ -11,7 +11,9 @@
 
 // These write as much of a text as fits, and return its whole length, or -1 if there is none.
 int FROM_PAGE(page_link_option)(const char *name, char *value, size_t size);
-int FROM_PAGE(page_unread_link_key)(char *key, size_t size); // one that was never asked for
+int FROM_PAGE(page_unread_link_key)(char *key, size_t size); // the next that was not asked for
+// The keys and values that a link with an invite had besides, each pair after a ? or an &.
+int FROM_PAGE(page_appended_to_link)(char *text, size_t size);
 int FROM_PAGE(page_key_code)(char *code, size_t size); // of the key event that is being handled
 int FROM_PAGE(page_chosen_world)(char *scenario, size_t size); // in the menu
 int FROM_PAGE(page_kept_progress)(const char *name, char *value, size_t size);
@@ -27,6 +29,11 @@ void FROM_PAGE(page_keep_seat)(const char *token, bool is_shared);
 // `yes` and `no` label the answers. An empty text is not shown.
 void FROM_PAGE(page_show_text)(const char *phase, const char *title, const char *text,
                                const char *code, const char *yes, const char *no);
+
+// Adds a link to the text that is on show.
+void FROM_PAGE(page_show_completion_url)(const char *url);
+// Takes what is left of the link's keys out of the address bar.
+void FROM_PAGE(page_hide_link_keys)(void);
 
 typedef enum PageGameFlag {
     PAGE_GAME_HAS_WORLD = 1,

@@ -9,7 +9,9 @@
 #include "client/web/player/progress.h"
 #include "client/web/player/transport_websocket.h"
 
-void FOR_PAGE(player_start)(int width, int height);
+// A study uses none of a link's keys, so with an invite a mistake in them is shown only once the
+// server has answered.
+void FOR_PAGE(player_start)(int width, int height, bool has_invite);
 
 // They take effect only while no episode has begun, because each episode records them.
 void FOR_PAGE(player_set_view)(int width, int height);
@@ -37,6 +39,8 @@ void FOR_PAGE(player_draw)(bool is_behind_menu);
 
 static struct {
     LinkOptions options;
+    Error link_error; // that has yet to be shown
+    char *appended_to_link;
     Progress progress;
     Session session; // zeroed while the page says that the link has a mistake
     Screen screen;
@@ -52,6 +56,7 @@ static void open_session(void)
     SimtraceClient *client = client_create();
     server_connection_open(&client->link, transport_websocket_create(), &player.options.hello);
     session_start(&player.session, client, &player.options.plan);
+    player.session.link = player.appended_to_link;
     player.is_over = player.has_shown_page = player.has_listed_worlds = false;
 }
 
@@ -74,17 +79,42 @@ static void close_session(void)
     simtrace_close(client);
 }
 
-void player_start(int width, int height)
+static void show_link_error(void)
 {
+    player.is_over = true;
+    page_show_text("bad_link", "This link has a mistake", player.link_error.message, "", "",
+                   "Go to the start page");
+    player.link_error.kind = ERROR_NONE;
+}
+
+// Returns whether the session may go on.
+static bool resolve_link_error(void)
+{
+    const ServerConnection *connection = &player.session.client->link;
+    simtrace_poll(player.session.client, 0, &(SimtraceEvent){0}, NULL);
+    if (connection->state != SERVER_CONNECTION_UP)
+        return connection->state == SERVER_CONNECTION_FAILED;
+    if (connection->welcome.study[0]) {
+        player.link_error.kind = ERROR_NONE;
+        return true;
+    }
+    page_socket_close();
+    show_link_error();
+    return false;
+}
+
+void player_start(int width, int height, bool has_invite)
+{
+    size_t size = (size_t)page_appended_to_link(NULL, 0) + 1;
+    player.appended_to_link = memory_new(size, 1);
+    page_appended_to_link(player.appended_to_link, size);
     player.screen = screen_create(width, height);
     player.screen.lists_keys_elsewhere = true;
     player.screen.shows_instruction_elsewhere = true;
-    Error error;
-    if (!link_options_read(&player.options, &error)) {
-        player.is_over = true;
+    if (!link_options_read(&player.options, &player.link_error)) {
+        link_options_forget_world(&player.options);
         player.session.plan = player.options.plan;
-        page_show_text("bad_link", "This link has a mistake", error.message, "", "",
-                       "Go to the start page");
+        has_invite ? open_session() : show_link_error();
         return;
     }
     player.offers_worlds = link_options_leave_world_open(&player.options);
@@ -118,10 +148,11 @@ void player_set_input_settings(double sensitivity, bool invert)
     player.session.game.plan.input_settings = *input_settings;
 }
 
-// The page has buttons of its own for the answers.
+// The page has buttons of its own for the answers, which a gamepad cannot press.
 static void handle_input(InputEvent input_event)
 {
-    if (is_playing())
+    if (is_playing() ||
+        (input_event.button == BUTTON_PAD_NORTH && session_shows_result(&player.session)))
         session_handle_input(&player.session, &input_event, &player.screen);
 }
 
@@ -239,7 +270,7 @@ static SessionPage with_sequel(SessionPage page, SessionSequel sequel)
 void player_update(void)
 {
     Session *session = &player.session;
-    if (player.is_over)
+    if (player.is_over || (player.link_error.kind != ERROR_NONE && !resolve_link_error()))
         return;
     // A final page disconnects. A tab left open after declining would otherwise go on holding the
     // link.
@@ -254,6 +285,10 @@ void player_update(void)
     SessionPage page = with_sequel(session->page, session->sequel);
     page_show_text(SESSION_PHASE_NAMES[session->phase], page.title, page.text, page.code, page.yes,
                    page.no);
+    if (*session_completion_url(session))
+        page_show_completion_url(session_completion_url(session));
+    if (session->is_study)
+        page_hide_link_keys();
 }
 
 // A canvas takes only RGBA. Each load is of four pixels and a bit, so the last go one at a time.

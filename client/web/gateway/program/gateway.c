@@ -33,7 +33,8 @@ struct WebConnection {
     struct lws *socket; // NULL once it has closed
     AddressGroup group;
     int64_t deadline_ns;
-    Span body; // what is left to send of a file
+    int64_t heard_ns; // when the page last sent a message or answered a ping
+    Span body;        // what is left to send of a file
 
     bool is_websocket, is_connecting, is_closing;
     Bridge bridge;
@@ -166,11 +167,21 @@ static void on_timeout(WebConnection *connection)
         bridge_disconnect(&connection->bridge);
 }
 
+// The gateway keeps the daemon's connection alive, so it must keep the page's timeout itself. A
+// page that has gone without a word would otherwise hold its seat, or its place in a study.
+static bool has_gone_silent(const WebConnection *connection, int64_t now_ns)
+{
+    return connection->bridge.stage == BRIDGE_OPEN &&
+           now_ns - connection->heard_ns > (PING_AFTER_S + connection->bridge.timeout_s) * NS_PER_S;
+}
+
 static void sweep(List *connections, int64_t now_ns)
 {
     list_for_each (connection, connections, WebConnection, link) {
         if (now_ns > connection->deadline_ns)
             on_timeout(connection);
+        else if (has_gone_silent(connection, now_ns))
+            drop(connection);
         web_connection_service(connection);
         if (!connection->socket && !connection->upstream.host)
             connection_free(connection);
@@ -305,7 +316,11 @@ static int handle(WebConnection *connection, enum lws_callback_reasons reason, v
             connection->bridge.local_access_result = check_local_user(connection);
         set_timeout_s(connection, WEB_HELLO_TIMEOUT_S);
         return 0;
+    case LWS_CALLBACK_RECEIVE_PONG:
+        connection->heard_ns = clock_now_ns();
+        return 0;
     case LWS_CALLBACK_RECEIVE:
+        connection->heard_ns = clock_now_ns();
         bridge_on_page_data(&connection->bridge, (Span){data, size}, !lws_frame_is_binary(socket),
                             lws_is_final_fragment(socket));
         web_connection_service(connection);
@@ -330,7 +345,7 @@ static int web_connection_on_event(struct lws *socket, enum lws_callback_reasons
     static const enum lws_callback_reasons HANDLED[] = {
         LWS_CALLBACK_RECEIVE,     LWS_CALLBACK_SERVER_WRITEABLE,     LWS_CALLBACK_HTTP,
         LWS_CALLBACK_ESTABLISHED, LWS_CALLBACK_HTTP_CONFIRM_UPGRADE, LWS_CALLBACK_HTTP_WRITEABLE,
-        LWS_CALLBACK_WSI_DESTROY,
+        LWS_CALLBACK_WSI_DESTROY, LWS_CALLBACK_RECEIVE_PONG,
     };
     for (size_t i = 0; i < COUNT_OF(HANDLED); i++) {
         if (reason != HANDLED[i])

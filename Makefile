@@ -4,6 +4,7 @@
 # make test       runs the tests; SANITIZE=1 runs them under AddressSanitizer and UBSan
 # make test-data  runs the tests of the Python package's datasets and of its use of Ray
 # make check-loaders  has LeRobot and other loaders read the exports; it installs 3 GB
+# make check-trainers  runs Stable-Baselines3, TorchRL and others on the environments; it installs 2 GB
 # make faults     runs the fault suite and the simulation of the server at length
 # make test-threads  runs what has threads under ThreadSanitizer
 # make fuzz       runs each fuzz target for five minutes
@@ -36,7 +37,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo check test test-data check-loaders fixtures faults lint format bench baselines cloning clean FORCE
+.PHONY: all demo check test test-data check-loaders check-trainers fixtures faults lint format bench baselines cloning clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -256,7 +257,7 @@ test: all build/venv-test/ready build/foreign-lua/ready build/second-lua/ready
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml \
 	    --numprocesses=$(TEST_JOBS) --dist=loadfile --max-worker-restart=0 \
-	    --ignore=tests/python/data --ignore=tests/loaders $(PYTEST_FLAGS)
+	    --ignore=tests/python/data --ignore=tests/loaders --ignore=tests/trainers $(PYTEST_FLAGS)
 
 faults: all build/venv-test/ready
 	@deploy/install-deps.sh test
@@ -279,12 +280,16 @@ check-loaders: all build/loaders/ready
 	SIMTRACE_BUILD=$(BUILD) HF_HUB_OFFLINE=1 HF_HOME=build/loaders/cache build/loaders/bin/python \
 	    -m pytest tests/loaders $(PYTEST_FLAGS)
 
+check-trainers: all build/trainers/ready
+	SIMTRACE_BUILD=$(BUILD) build/trainers/bin/python -m pytest tests/trainers $(PYTEST_FLAGS)
+
 # LeRobot needs a newer Python than Debian's, and PyPI's PyTorch would bring 4 GB of CUDA.
-build/loaders/ready: deploy/requirements-loaders.txt | build/venv-conda/ready
+build/loaders/ready: CONDA_PACKAGES := 'torchvision 0.25.* cpu*' 'torchcodec 0.10.* cpu*'
+build/loaders/ready build/trainers/ready: build/%/ready: deploy/requirements-%.txt | build/venv-conda/ready
 	@deploy/install-deps.sh data
 	rm -rf $(@D)
 	build/venv-conda/bin/python deploy/create_conda_environment.py $(abspath $(@D)) 'python 3.12.*' pip \
-	    'pytorch 2.10.* cpu*' 'torchvision 0.25.* cpu*' 'torchcodec 0.10.* cpu*'
+	    'pytorch 2.10.* cpu*' $(CONDA_PACKAGES)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 

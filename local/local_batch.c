@@ -5,10 +5,11 @@
 
 SimtraceBatch *simtrace_batch_open_local(const SimtraceConnectOptions *client,
                                          const SimtraceBatchOptions *options, const char *scenario,
-                                         const char *params, SimtraceError *error)
+                                         const char *file, const char *params, SimtraceError *error)
 {
     Error problem;
-    Transport *transport = local_server_create(&(LocalServerOptions){scenario, params}, &problem);
+    Transport *transport =
+        local_server_create(&(LocalServerOptions){scenario, file, params}, &problem);
     if (!transport) {
         client_error_to_public(&problem, error);
         return NULL;

@@ -8,5 +8,5 @@
 // only the name. A join that names no scenario gets this one.
 SIMTRACE_API SimtraceBatch *simtrace_batch_open_local(const SimtraceConnectOptions *client,
                                                       const SimtraceBatchOptions *options,
-                                                      const char *scenario, const char *params,
-                                                      SimtraceError *error);
+                                                      const char *scenario, const char *file,
+                                                      const char *params, SimtraceError *error);

@@ -181,10 +181,8 @@ static const Transport TRANSPORT = {
 static bool choose_scenario(LocalServer *self, const LocalServerOptions *options, Error *error)
 {
     HOST_PROCESS_SCOPE;
-    bool is_file = options->scenario[0] == '/';
-    const Scenario *scenario =
-        scenario_registry_offer_now(&self->registry, is_file ? "" : options->scenario,
-                                    is_file ? options->scenario : "", options->params, error);
+    const Scenario *scenario = scenario_registry_offer_now(&self->registry, options->scenario,
+                                                           options->file, options->params, error);
     if (scenario)
         self->server->config.scenario = scenario;
     return scenario != NULL;

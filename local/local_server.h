@@ -6,7 +6,8 @@
 #include "client/lib/transport.h"
 
 typedef struct LocalServerOptions {
-    const char *scenario; // a shipped one's name, a Lua file's absolute path, or "" for the default
+    const char *scenario; // a shipped one's name, or "" for `file` or the default
+    const char *file;     // a Lua file's absolute path, used if no scenario has that name, or ""
     const char *params;   // that a file is checked with
 } LocalServerOptions;
 

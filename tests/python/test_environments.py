@@ -81,7 +81,7 @@ def test_the_structs_match_the_header(tmp_path):
     harness.run("cc", "-fsyntax-only", "-I", harness.ROOT, "-xc", "-", input="\n".join(checks))
 
 
-@pytest.mark.filterwarnings("ignore:.*symmetric and normalized", "error:.*WARN(?!.*symmetric)")
+@pytest.mark.filterwarnings("ignore:.*WARN", "error:.*WARN(?!.*(symmetric|infinity))")
 def test_gymnasium_accepts_it_with_both_render_modes(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     sensors = ("rgb", "depth", "segmentation")

@@ -15,6 +15,7 @@ from simtrace._native import SimTraceError
 from simtrace._query import query
 from simtrace._script_error import ScriptError
 from simtrace._sensors import class_number
+from simtrace._state_vector import normalize_state
 from simtrace.env import SimTraceEnv
 from simtrace.evaluation import Evaluation, evaluate, first_seeds
 from simtrace.settings import split_of_seed
@@ -42,6 +43,7 @@ __all__ = [
     "export_lerobot",
     "export_minari",
     "first_seeds",
+    "normalize_state",
     "parallel_env",
     "query",
     "split_of_seed",

@@ -174,7 +174,7 @@ class Functions:
         )
         self.open_local = function(
             "simtrace_batch_open_local",
-            *(batch, POINTER(ConnectOptions), POINTER(BatchOptions), c_char_p, c_char_p, error),
+            *(batch, POINTER(ConnectOptions), POINTER(BatchOptions), *[c_char_p] * 3, error),
         )
         self.close = function("simtrace_batch_close", None, batch)
         self.set_fov = function("simtrace_batch_set_fov", c_bool, batch, c_double, error)

@@ -21,8 +21,10 @@ from simtrace._daemon import Daemon
 from simtrace._native import Error, SimTraceError
 from simtrace._observations import DeclaredObservation, count_numbers, view_numbers
 from simtrace._results import Results
+from simtrace._scenario_path import name_and_file
 from simtrace._script_error import as_build_error, script_error
 from simtrace._sensors import LiveImages, check_live, class_number, decode_texts
+from simtrace._state_vector import normalize_state
 from simtrace.settings import STANDARD_ACTION, Settings, whole_number
 from simtrace.state import CloneOwner
 
@@ -54,15 +56,6 @@ def _branch_point(options: Mapping[str, Any]) -> tuple[bytes | None, int]:
             "a branch needs both from_episode_id, the id of a recorded episode, and from_frame"
         )
     return _encode(parent), whole_number("from_frame", frame, 0, 2**31 - 1)
-
-
-def _scenario_file(scenario: str | os.PathLike[str] | None) -> str | None:
-    """Its absolute path, unless `scenario` is a name."""
-    text = os.fspath(scenario or "")
-    if not isinstance(scenario, os.PathLike) and "/" not in text and "." not in text:
-        return None
-    path = Path(text).resolve()
-    return str(path / "scenario.lua" if path.is_dir() else path)
 
 
 def _connect(open_batch: Callable[..., int], *arguments: Any) -> int:
@@ -152,7 +145,7 @@ class Batch:
         self._size_with_bots = 1
         self._script_failure = _abi.ScriptFailure()
         self._has_script_failed = False
-        self.results = Results(count)
+        self.results = Results(count, has_text=not settings.numeric_info)
         self.slots = self.results.slots
         self._live_images: dict[tuple[str, ...], LiveImages] = {}
 
@@ -183,7 +176,7 @@ class Batch:
             settings=_encode(settings.recorded_text()),
             no_capture=not settings.capture,
         )
-        if settings.capture and (settings.is_remote or settings.store is not None):
+        if settings.capture and settings.records:
             self._join.width, self._join.height = settings.capture_size or (0, 0)
             self._join.capture_every = settings.capture_every or 0
         if settings.is_remote:
@@ -192,13 +185,13 @@ class Batch:
             self._use_daemon(Path(settings.store).absolute(), server)
         threads = settings.threads or len(os.sched_getaffinity(0))
         options = _abi.BatchOptions(count, settings.frame_skip, threads, settings.look_limit)
-        if settings.is_remote or settings.store is not None:
+        if settings.records:
             self._resources.handle = _connect(self._library.open, server, options)
         else:
-            scenario = _encode(_scenario_file(settings.scenario) or settings.scenario or "")
+            name, file = map(_encode, name_and_file(settings.scenario))
             self._join.scenario = None
             self._resources.handle = _connect(
-                self._library.open_local, server, options, scenario, self._join.params
+                self._library.open_local, server, options, name, file, self._join.params
             )
         if not self._library.set_fov(self._resources.handle, settings.rig.fov_deg, self._error):
             raise self._failure()
@@ -211,10 +204,11 @@ class Batch:
         if settings.capture and daemon.status["capture"]["worker_pids"]:
             self._join.width, self._join.height = settings.capture_size or settings.size
 
-        file = _scenario_file(settings.scenario)
-        choice = {"file": file} if file else {"scenario": os.fspath(settings.scenario or "")}
+        name, file = name_and_file(settings.scenario)
         try:
-            offer = daemon.ask("offer", 120, params=settings.params_text(), **choice)
+            offer = daemon.ask(
+                "offer", 120, params=settings.params_text(), scenario=name, file=file
+            )
         except ValueError as error:
             raise as_build_error(error) from None
         self._join.scenario, self._join.params = map(_encode, (offer["scenario"], offer["params"]))
@@ -365,6 +359,12 @@ class Batch:
         self.has_started = True
         return observation
 
+    def show_joined(self) -> Observation:
+        """Starts the episodes that `join` asked for, and plays nothing in the other slots."""
+        observation = self.step(None)
+        self._raise_if_script_failed()
+        return observation
+
     def prepare_joins(self, match: str | None, match_size: int, *, with_bots: bool) -> None:
         self._join.match, self._join.match_size = _encode(match), match_size
         self._size_with_bots = self._library.found_match_size(self._handle()) if with_bots else 1
@@ -436,6 +436,8 @@ class Batch:
             self._raise_if_script_failed()
         for key, view in self._number_views:
             observation[key] = view.copy()
+        if self._settings.normalize_state:
+            observation["state"] = normalize_state(observation["state"])
         return observation
 
     def _actors(self, slot: int) -> list[tuple[int, str, str]]:
@@ -484,6 +486,6 @@ class Batch:
                 raise self._failure()
 
 
-def ending_of(end_reason: str | None) -> tuple[bool, bool]:
+def ending_of(end_reason: bytes) -> tuple[bool, bool]:
     """Whether the episode is terminated, and whether it is truncated."""
-    return end_reason not in (None, "timeout"), end_reason == "timeout"
+    return end_reason not in (b"", b"timeout"), end_reason == b"timeout"

@@ -29,7 +29,7 @@ from simtrace.settings import Settings, check_on_script_error
 _WRONG_CALL = 2
 _BOT_SETTINGS = ("scenario", "bot", "noise", "tag", "capture_every")
 # These change what a policy sees or can do, and no column of an episode has them.
-_POLICY_SETTINGS = ("sensors", "size", "look_limit", "match_size")
+_POLICY_SETTINGS = ("sensors", "size", "look_limit", "match_size", "normalize_state")
 # After a kill, a daemon that was only starting may make the folder again.
 _CLEANER = """
 read -r _ && pause=0 || pause=3

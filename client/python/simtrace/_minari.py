@@ -1,21 +1,26 @@
 """Recordings as a Minari dataset, with the spaces of SimTrace-v0."""
 
+import dataclasses
 import itertools
+import json
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
 from simtrace._data_native import TrainingFilter
 from simtrace._episode_cache import CAMERA_SENSORS, Episode, View
+from simtrace._query import select
 from simtrace._selection import SPLIT_SEED, Selection
 from simtrace._sensors import Camera
 from simtrace._source import SourcePaths
 from simtrace._steps import find_cuts, find_steps, merge_actions, outcomes, read_steps, without_cuts
-from simtrace.settings import Settings
+from simtrace.settings import FRAME_SKIP_MAX, Settings
 
 _LOOK_MAX = 72
 # An episode is written in parts of about this size.
@@ -23,6 +28,8 @@ _PART_BYTES = 16 * 2**20
 _FRAME_BYTES = 1024  # of a frame's rows, with the arrays that are made of them
 _TEXT_BYTES = 16384  # a guess, for a table of objects
 _CACHE_BYTES = 32 * 2**20  # enough for a match's players to share its rows
+_WORLDS_SQL = """SELECT DISTINCT scenario, params FROM episodes
+                 WHERE episode_id IN (SELECT value FROM json_each(?))"""
 
 
 def _infos(
@@ -115,6 +122,43 @@ def _write_episodes(storage: Any, selection: Selection, view: View, cross_cuts: 
         storage.update_episode_metadata([metadata], [number])
 
 
+def _environment_spec(selection: Selection, view: View) -> EnvSpec | None:
+    """For recover_environment. None if no one environment gives these episodes."""
+    columns = selection.episodes
+    rows = select(selection.source, _WORLDS_SQL, [json.dumps(columns["episode_id"].tolist())])
+    worlds = {
+        (scenario, json.dumps(json.loads(params), sort_keys=True))
+        for scenario, params in zip(rows["scenario"], rows["params"], strict=True)
+    }
+    if len(worlds) > 1 or not columns["sim_version"].all() or view.every > FRAME_SKIP_MAX:
+        return None
+    ((scenario, params),) = worlds
+    arguments = {
+        "scenario": scenario,
+        "params": json.loads(params),
+        "sensors": view.sensors,
+        "size": (view.width, view.height),
+        "frame_skip": view.every,
+        "look_limit": _LOOK_MAX,
+    }
+    if view.sensors:
+        arguments |= _camera_arguments(selection, view)
+    return dataclasses.replace(gymnasium.spec("SimTrace-v0"), kwargs=arguments)
+
+
+def _camera_arguments(selection: Selection, view: View) -> dict[str, Any]:
+    """A camera with no lens of its own gets the recordings'."""
+
+    def with_lens(camera: Camera | None) -> dict[str, Any]:
+        mount = {"follow": camera} if isinstance(camera, str) else dict(camera or {})
+        return mount if "fov_deg" in mount else {**mount, "fov_deg": selection.fov_deg()}
+
+    rig = json.loads(view.rig.json or "{}")
+    if cameras := rig.get("cameras"):
+        return {**rig, "cameras": {name: with_lens(each) for name, each in cameras.items()}}
+    return {**rig, "camera": with_lens(rig.get("camera"))}
+
+
 def export_minari(
     source: SourcePaths,
     dataset_id: str,
@@ -166,6 +210,10 @@ def export_minari(
         cameras=cameras,
         look_limit=_LOOK_MAX,
     )
+    if "env" not in metadata:
+        # Given only a spec, Minari would make the environment, whose scenario may not be here.
+        metadata["env"] = unmade = gymnasium.Env[Any, Any]()
+        unmade.spec = _environment_spec(selection, view)
     with warnings.catch_warnings():
         # It asks for each optional piece of metadata.
         warnings.filterwarnings("ignore", category=UserWarning, module="minari")

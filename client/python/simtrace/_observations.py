@@ -5,11 +5,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
-
-_LARGEST = float(np.finfo(np.float32).max)
 
 
 class DeclaredObservation(NamedTuple):
@@ -19,7 +16,7 @@ class DeclaredObservation(NamedTuple):
     high: float
 
     def space(self, axes: tuple[int, ...]) -> spaces.Box:
-        return spaces.Box(max(self.low, -_LARGEST), min(self.high, _LARGEST), (*axes, self.size))
+        return spaces.Box(self.low, self.high, (*axes, self.size))
 
     def __repr__(self) -> str:
         return f"{self.name} ({self.size} from {self.low:g} to {self.high:g})"

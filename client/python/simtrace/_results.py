@@ -13,20 +13,22 @@ from simtrace import _abi
 class Results:
     """The next step overwrites them, so ask before anything else is done with the batch."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, *, has_text: bool) -> None:
+        self._has_text = has_text
         self.slots = (_abi.Slot * count)()
         self.tasks = (_abi.SlotTask * count)()
         columns = np.frombuffer(memoryview(self.slots), np.dtype(_abi.Slot))
         task_columns = np.frombuffer(memoryview(self.tasks), np.dtype(_abi.SlotTask))
         # Making a view takes longer than copying from it, so each is made once.
         self.states, self.rewards = columns["state"], columns["reward"]
-        self._seeds, self._frames = columns["seed"], columns["frame"]
+        self._seeds, self.frames = columns["seed"], columns["frame"]
         self._healths, self._successes = columns["health"], task_columns["success"]
         self._events, self._hashes = task_columns["events"], task_columns["instruction_hash"]
         self._first_letters = [
             (key, "_" + key, columns[key][:, 0].view(np.uint8))
             for key in ("episode_id", "end_reason")
         ]
+        self._end_letters = self._first_letters[1][2]
         self._all_true, self._all_none = np.ones(count, bool), np.full(count, None)
         self._no_events = np.full(count, "[]", object)
         self._instructions = np.full(count, "", object)
@@ -44,8 +46,18 @@ class Results:
             self._decoded_hashes[:] = self._hashes
         return self._instructions
 
+    def ended_slots(self) -> list[int]:
+        return self._end_letters.nonzero()[0].tolist()
+
     def info(self, number: int) -> dict[str, Any]:
         slot, task = self.structs[number]
+        if not self._has_text:
+            return {
+                "seed": slot.seed,
+                "frame": slot.frame,
+                "is_success": task.success,
+                "health": slot.health,
+            }
         return {
             "episode_id": slot.episode_id.decode() or None,
             "seed": slot.seed,
@@ -59,26 +71,27 @@ class Results:
 
     def stacked_info(self) -> dict[str, Any]:
         """Beside each key, `_key` says which slots have a value, as Gymnasium expects."""
-        events, all_true = self._no_events.copy(), self._all_true
-        for slot in self._events.nonzero()[0].tolist():
-            events[slot] = string_at(self.tasks[slot].events).decode()
+        all_true = self._all_true
         info = {
-            "instruction": self._decode_instructions().copy(),
-            "events": events,
             "is_success": self._successes.copy(),
             "seed": self._seeds.copy(),
-            "frame": self._frames.astype(np.int64),
+            "frame": self.frames.astype(np.int64),
             "health": self._healths.astype(np.int64),
-            "_instruction": all_true.copy(),
-            "_events": all_true.copy(),
             "_is_success": all_true.copy(),
             "_seed": all_true.copy(),
             "_frame": all_true.copy(),
             "_health": all_true.copy(),
         }
+        if not self._has_text:
+            return info
+        info["instruction"] = self._decode_instructions().copy()
+        events = info["events"] = self._no_events.copy()
+        for slot in self._events.nonzero()[0].tolist():
+            events[slot] = string_at(self.tasks[slot].events).decode()
+        info["_instruction"], info["_events"] = all_true.copy(), all_true.copy()
         for key, mask_key, first_letters in self._first_letters:
             texts = info[key] = self._all_none.copy()
-            info[mask_key] = first_letters.astype(bool)
-            for slot in first_letters.nonzero()[0].tolist():
+            mask = info[mask_key] = first_letters.astype(bool)
+            for slot in mask.nonzero()[0].tolist():
                 texts[slot] = getattr(self.slots[slot], key).decode()
         return info

@@ -1,7 +1,6 @@
 """What a store has of a collection, and whether the scenario has changed since it was recorded."""
 
 import json
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from importlib import resources
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from simtrace._daemon import Daemon
 from simtrace._query import select
+from simtrace._scenario_path import name_and_file
 from simtrace._source import Source
 from simtrace.settings import Settings
 
@@ -79,16 +79,12 @@ class ScenarioFiles:
     def __init__(self, daemon: Daemon, settings: Mapping[str, Any]) -> None:
         self._daemon = daemon
         self._replies: dict[tuple[str, str, int], dict[str, Any]] = {}
-        given = settings.get("scenario") or ""
-        path = Path(given).resolve()
-        path = path / "scenario.lua" if path.is_dir() else path
-        # As in `simtrace collect`, a plain name that is not shipped may be a folder's.
-        is_name = not isinstance(given, os.PathLike) and not set(given) & set("/.")
+        name, file = name_and_file(settings.get("scenario"))
         self._name = daemon.ask(
             "offer",
             120,
-            scenario=given if is_name else "",
-            file=str(path) if given and path.exists() else "",
+            scenario=name,
+            file=file,
             params=Settings(params=settings.get("params")).params_text(),
         )["scenario"]
 

@@ -33,15 +33,19 @@ class StateSaver:
             "bots": with_bots and self._library.found_match_size(resources.handle) > 1,
         }
 
-    def clone(self, autoreset_random: np.random.Generator | None = None) -> list[State]:
+    def clone(
+        self,
+        autoreset_random: np.random.Generator | None = None,
+        start_frames: Sequence[int] = (-1,),
+    ) -> list[State]:
         batch = self._batch
         with self._owner.lock:
             batch._require_present_state()
             self._settle()
             states = []
-            for first in self._firsts:
-                clone = self._clone(first)
-                state = State(self._settings, batch.slots[first].seed, clone, autoreset_random)
+            for first, start_frame in zip(self._firsts, start_frames, strict=True):
+                clone, seed = self._clone(first), batch.slots[first].seed
+                state = State(self._settings, seed, clone, autoreset_random, start_frame)
                 state._keep(clone, first)
                 states.append(state)
             return states

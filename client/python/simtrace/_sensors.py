@@ -53,8 +53,7 @@ def _sensor_from(number: int, entry: _abi.Sensor) -> Sensor:
         return Sensor(number, _ADDRESS, False, (), entry.is_live, 0, 0)
     dtype = np.dtype(entry.sample_type.decode())
     if dtype.kind == "f":
-        largest = float(np.finfo(dtype).max)
-        low, high = max(entry.min, -largest), min(entry.max, largest)
+        low, high = entry.min, entry.max
     else:
         low, high = 0, 1 if dtype.kind == "b" else np.iinfo(dtype).max
     shape = tuple(size for size in (entry.length, entry.channels) if size)

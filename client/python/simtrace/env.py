@@ -1,21 +1,23 @@
 """SimTrace-v0, for Gymnasium."""
 
+import dataclasses
 from typing import Any
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
-from gymnasium.utils import EzPickle
 from numpy.typing import ArrayLike, NDArray
 
 from simtrace._batch import Batch, Observation, ending_of
 from simtrace._courses import checked_reset_seed
+from simtrace._pickling import PickledBySettings
 from simtrace._saving import StateSaver
 from simtrace._screen import FRAMES_PER_SECOND, RENDER_MODES, Screen
 from simtrace.settings import Settings, whole_number
 from simtrace.state import State
 
 
-class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
+class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], PickledBySettings):
     """One pawn. Those that give the same `match` share a world. Other arguments are `Settings`."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
@@ -28,7 +30,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         match_size: int | None = None,
         **settings: Any,
     ) -> None:
-        EzPickle.__init__(
+        PickledBySettings.__init__(
             self, render_mode=render_mode, match=match, match_size=match_size, **settings
         )
         self.settings = Settings(**settings)
@@ -53,6 +55,22 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         self.observation_space = self.settings.observation_space(declared=self._batch.observations)
         self.action_space = self.settings.action_space(self.buttons)
         self.courses = self._batch.courses
+        self._spec: EnvSpec | None = None
+        if self.settings.records:
+            # gymnasium.make replaces it.
+            registered = gymnasium.spec("SimTrace-v0")
+            self.spec = dataclasses.replace(registered, kwargs=self._constructor_arguments())
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """A recording's `info` has a new `episode_id` each time, which check_env must be told."""
+        if spec and self.settings.records and not self.settings.numeric_info:
+            spec = dataclasses.replace(spec, nondeterministic=True)
+        self._spec = spec
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -77,7 +95,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
             raise ResetNeeded("no episode is running. Call reset")
         observation = batch.step(batch.pack(action))
         reward, info = self._slot.reward, batch.results.info(0)
-        terminated, truncated = ending_of(info["end_reason"])
+        terminated, truncated = ending_of(self._slot.end_reason)
         self._has_ended = terminated or truncated
         self._screen.refresh(batch)
         return observation, reward, terminated, truncated, info
@@ -92,7 +110,7 @@ class SimTraceEnv(gymnasium.Env[Observation, ArrayLike], EzPickle):
         self._check_is_not_shared()
         observation = self._saver.restore([state])
         info = self._batch.results.info(0)
-        self._has_ended = info["end_reason"] is not None
+        self._has_ended = bool(self._slot.end_reason)
         self._screen.refresh(self._batch)
         return observation, info
 

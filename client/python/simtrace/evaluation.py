@@ -82,6 +82,7 @@ def evaluate(
         raise ValueError("there are no seeds to play")
     if repeated := [seed for seed, count in counts.items() if count > 1]:
         raise ValueError(f"seed {repeated[0]} is listed more than once")
+    settings["numeric_info"] = False  # the policy never sees `info`, and an outcome needs its text
     with closing(SimTraceEnv(**settings)) as inner, closing(wrap(inner)) as env:
         for seed in counts:
             if objection := inner.courses.objection(seed):

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
-from gymnasium.utils import EzPickle
 from numpy.typing import ArrayLike, NDArray
 from pettingzoo import ParallelEnv
 
 from simtrace._batch import Batch, Observation, ending_of
 from simtrace._courses import checked_reset_seed
+from simtrace._pickling import PickledBySettings
 from simtrace._saving import StateSaver
 from simtrace._screen import RENDER_MODES, Screen
 from simtrace.settings import STANDARD_ACTION, Settings, whole_number
@@ -21,13 +21,13 @@ from simtrace.state import State
 Infos = dict[str, dict[str, Any]]
 
 
-class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  # type: ignore[misc]
+class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], PickledBySettings):  # type: ignore[misc]
     """The agents are `pawn_0`, `pawn_1` and so on. Other arguments are `Settings`."""
 
     metadata: dict[str, Any] = {"name": "simtrace_v0", "render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, pawns: int = 4, *, render_mode: str | None = None, **settings: Any) -> None:
-        EzPickle.__init__(self, pawns, render_mode=render_mode, **settings)
+        PickledBySettings.__init__(self, pawns, render_mode=render_mode, **settings)
         self.settings = Settings(**{"scenario": "arena", **settings})
         if self.settings.bots:
             raise ValueError("every pawn is an agent here. For bots, use SimTrace-v0")
@@ -37,8 +37,9 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         self.render_mode = render_mode
         self._screen = Screen(render_mode, self.settings)
         self.metadata = {**self.metadata, "render_fps": self._screen.steps_per_second}
-        self._random = np.random.default_rng()
+        self.np_random = np.random.default_rng()
         self._batch = Batch(self.settings, len(everyone), stacked=True)
+        self._slots = dict(zip(everyone, self._batch.slots, strict=True))
         self._saver = StateSaver(self._batch, pawns=len(everyone))
         self.observation_spaces = {
             agent: self.settings.observation_space(declared=self._batch.observations)
@@ -60,8 +61,8 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
             raise ValueError("a branch has one live pawn. Use SimTrace-v0 for it")
         if seed is not None:
             seed = checked_reset_seed(seed)
-            self._random = np.random.default_rng(seed)
-        course = self._batch.courses.choose(seed, self._random)
+            self.np_random = np.random.default_rng(seed)
+        course = self._batch.courses.choose(seed, self.np_random)
         count, self.agents = len(self.possible_agents), []
         # A name of its own keeps a server's other clients out of the match.
         stacked = self._batch.start([course] * count, None, uuid.uuid4().hex, count)
@@ -81,10 +82,11 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
             actions[each] if each in self.agents else idle for each in self.possible_agents
         ]
         observations, rewards, infos = self._by_agent(self._batch.step(self._batch.pack(rows)))
-        terminated, truncated = {}, {}
-        for agent, info in infos.items():
-            terminated[agent], truncated[agent] = ending_of(info["end_reason"])
-        self.agents = [agent for agent, info in infos.items() if info["end_reason"] is None]
+        terminated, truncated = dict.fromkeys(infos, False), dict.fromkeys(infos, False)
+        for agent in infos:
+            if end_reason := self._slots[agent].end_reason:
+                terminated[agent], truncated[agent] = ending_of(end_reason)
+                self.agents = [each for each in self.agents if each != agent]
         return observations, rewards, terminated, truncated, infos
 
     def clone_state(self) -> State:
@@ -98,8 +100,7 @@ class SimTraceParallelEnv(ParallelEnv[str, Observation, ArrayLike], EzPickle):  
         finally:
             if not self._batch.has_started:
                 self.agents = []
-        slots = zip(self.possible_agents, self._batch.slots, strict=True)
-        self.agents = [agent for agent, slot in slots if not slot.end_reason]
+        self.agents = [agent for agent, slot in self._slots.items() if not slot.end_reason]
         observations, _, infos = self._by_agent(stacked)
         return observations, infos
 

@@ -14,8 +14,10 @@ from gymnasium import spaces
 from simtrace._abi import functions
 from simtrace._observations import DeclaredObservation
 from simtrace._sensors import Camera, checked_rig, checked_sensors, sensor_spaces
+from simtrace._state_vector import state_space
 
 SEED_MAX = 2**63 - 1
+FRAME_SKIP_MAX = 64
 # An action has these numbers, and then one for each button that its scenario declares.
 STANDARD_ACTION = ("move right", "move forward", "look yaw", "look pitch", "jump", "fire")
 SPLITS = ("train", "validation", "test")
@@ -74,6 +76,8 @@ class Settings:
     camera: Camera | None = None
     cameras: Mapping[str, Camera] | None = None
     antialias: bool = False
+    normalize_state: bool = False
+    numeric_info: bool = False
     frame_skip: int = 1
     look_limit: float = 4
     threads: int | None = None
@@ -99,7 +103,12 @@ class Settings:
         self.rig = checked_rig(self.camera, self.cameras, self.antialias, self.size)
         if self.capture_size is not None:
             self.capture_size = _checked_size("capture_size", self.capture_size)
-        limits = {"frame_skip": 64, "threads": 64, "timeout_s": 3600, "capture_every": 1800}
+        limits = {
+            "frame_skip": FRAME_SKIP_MAX,
+            "threads": 64,
+            "timeout_s": 3600,
+            "capture_every": 1800,
+        }
         for name, high in limits.items():
             if (value := getattr(self, name)) is not None or name in ("frame_skip", "timeout_s"):
                 setattr(self, name, whole_number(name, value, 1, high))
@@ -117,6 +126,7 @@ class Settings:
             (("server", "name", "tag"), text, "a text"),
             (("seeds",), Iterable | None, "a list or a range"),
             (("bots",), bool | None, "True or False"),
+            (("normalize_state", "numeric_info"), bool, "True or False"),
             (("look_limit",), Real, "a number"),
         ):
             for name in names:
@@ -129,6 +139,10 @@ class Settings:
     @property
     def is_remote(self) -> bool:
         return self.server is not None or self.invite is not None
+
+    @property
+    def records(self) -> bool:
+        return self.is_remote or self.store is not None
 
     @property
     def wants_bots(self) -> bool:
@@ -185,7 +199,7 @@ class Settings:
         self, *axes: int, declared: Sequence[DeclaredObservation] = ()
     ) -> spaces.Space[Any]:
         """`axes` come first in every shape."""
-        largest = float(np.finfo(np.float32).max)
-        parts: dict[str, spaces.Space[Any]] = {"state": spaces.Box(-largest, largest, (*axes, 12))}
+        state = state_space(axes, is_normalized=self.normalize_state)
+        parts: dict[str, spaces.Space[Any]] = {"state": state}
         parts |= sensor_spaces(self.sensors, (*axes, *self.size[::-1]), self.rig)
         return spaces.Dict(parts | {each.name: each.space(axes) for each in declared})

@@ -65,11 +65,13 @@ class State:
         seed: int,
         source: Clone | list[bytes],
         autoreset_random: np.random.Generator | None = None,
+        start_frame: int = -1,
     ) -> None:
         self.settings = settings
         self.seed = seed
         self._source = source
         self._autoreset_random = autoreset_random  # never drawn from
+        self._start_frame = start_frame  # from which a vector environment counts its steps
         # By batch and first slot. A world can be in only one place at a time, so each has its own.
         self._clones: dict[tuple[CloneOwner, int], Clone] = {}
 
@@ -77,7 +79,8 @@ class State:
         return f"<State of {self.settings['scenario']}, seed {self.seed}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return State, (self.settings, self.seed, self._histories(), self._autoreset_random)
+        vector_parts = self._autoreset_random, self._start_frame
+        return State, (self.settings, self.seed, self._histories(), *vector_parts)
 
     def __copy__(self) -> "State":
         return self

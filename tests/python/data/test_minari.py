@@ -70,3 +70,29 @@ def test_a_failed_export_leaves_nothing_and_spares_an_earlier_one(store):
     with pytest.raises(simtrace.SimTraceError):
         simtrace.export_minari(store, "second-v0", sensors=())
     assert list(minari.list_local_datasets()) == ["first-v0"]
+
+
+@pytest.mark.parametrize("view", [{}, {"cameras": {"back": "chase"}, "antialias": True}])
+def test_the_recovered_environment_repeats_the_dataset(store, view):
+    world = {"scenario": "keys", "frame_skip": 4, "camera": {"fov_deg": 60}, "capture": False}
+    with gymnasium.make("SimTrace-v0", store=store, params={"seconds": 1}, **world) as env:
+        env.reset(seed=3)
+        while not env.step(np.ones(env.action_space.shape))[3]:
+            pass
+    dataset = simtrace.export_minari(store, "keys-v0", size=(24, 16), **view)
+    (episode,) = dataset
+    with dataset.recover_environment() as env:
+        assert env.observation_space == dataset.observation_space
+        assert env.action_space == dataset.action_space
+        env.reset(seed=3)
+        *_, (last, _, _, truncated, _) = map(env.step, episode.actions)
+    assert truncated
+    np.testing.assert_equal(last, {key: each[-1] for key, each in episode.observations.items()})
+
+
+def test_episodes_of_different_worlds_have_no_environment_to_recover(store):
+    for scenario in ("range", "movers"):
+        command("collect", store, "--episodes", 1, "--scenario", scenario, "--no-capture")
+    assert simtrace.export_minari(store, "both-v0", sensors=(), every=30).env_spec is None
+    one = simtrace.export_minari(store, "one-v0", "scenario = 'movers'", sensors=(), every=30)
+    assert one.env_spec.kwargs["scenario"] == "movers"

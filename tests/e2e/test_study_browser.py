@@ -1,4 +1,4 @@
-"""A study in the browser: a platform's links, stalls, results, phones and silent drops."""
+"""A study in the browser: a platform's links, stalls, results and phones."""
 
 import time
 
@@ -186,17 +186,6 @@ def test_after_a_stall_the_page_the_store_and_the_status_agree(player, gateway, 
         assert walk_to_goal(player) == "finished"
     counted = query(store, "SELECT end_reason FROM episodes WHERE counted")
     assert counted == [{"end_reason": "goal"}]
-
-
-def test_a_page_that_is_gone_without_a_word_soon_frees_its_link(player, gateway, store):
-    (person,) = invite(store, "seeds = 1")
-    with TcpRelay(gateway.port) as relay:
-        assert settle(player, person["link"].replace(gateway.url, relay.url)) == "consent"
-        with relay.held():
-            player.open(person["link"])
-            started = time.monotonic()
-            player.wait_for_phase("consent")
-            assert time.monotonic() - started < 15  # the gateway's own limit is 30
 
 
 def test_a_phone_is_turned_away_and_a_tap_starts_no_round(player, gateway, store):

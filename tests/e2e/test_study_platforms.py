@@ -1,10 +1,13 @@
-"""A study's platform id, completion address and time limit, and rounds that stall."""
+"""A study's platform id, completion address and time limit, and stalls and silent drops."""
+
+import time
 
 import pytest
 
-from harness import query, scalar, simtrace, wait_for
-from participant import ROUND, Participant, add_study, enrol, status_of
-from protocol_client import Action, Disconnected
+from harness import query, scalar, simtrace, simtrace_json, wait_for
+from participant import ROUND, Participant, WebParticipant, add_study, enrol, status_of
+from protocol_client import PROTOCOL, Action, Disconnected
+from web_client import Gateway
 
 ID = "5f1c0ffee-telltale"
 
@@ -121,3 +124,20 @@ def test_a_second_of_filled_frames_interrupts_a_round_at_once(store, start_daemo
     assert [row["counted"] for row in query(store, "SELECT counted FROM episodes")] == [0, 0, 1]
     assert status_of(store, file)["interrupted"] == 2
     assert scalar(store, "SELECT sum(retries_used) FROM participants") == 0
+
+
+def test_a_page_holds_its_link_only_while_it_answers_pings(store, spawn):
+    gateway = Gateway(spawn, store)
+    add_study(store, "seeds = 1", "capture = no")
+    (made,) = simtrace_json("study", "invite", store)
+    with WebParticipant(gateway, made["invite"], hello=False) as hidden_tab:
+        hidden_tab.send("hello", {"protocol": PROTOCOL, "timeout_s": 1})
+        hidden_tab.wait_stage("consent")
+        with WebParticipant(gateway, made["invite"]).wait_stage("elsewhere") as new_tab:
+            until = time.monotonic() + 3
+            while time.monotonic() < until:
+                hidden_tab.poll(20)
+                new_tab.poll(20)
+            assert new_tab.place["stage"] == "elsewhere"
+            # Any page is dropped after 30 seconds.
+            new_tab.wait(lambda: new_tab.place["stage"] == "consent", 20)

@@ -33,7 +33,7 @@ struct WebConnection {
     struct lws *socket; // NULL once it has closed
     AddressGroup group;
     int64_t deadline_ns;
-    int64_t heard_ns; // when the page last sent a message or answered a ping
+    int64_t heard_ns; // the page has sent something then, and maybe since
     Span body;        // what is left to send of a file
 
     bool is_websocket, is_connecting, is_closing;
@@ -169,10 +169,18 @@ static void on_timeout(WebConnection *connection)
 
 // The gateway keeps the daemon's connection alive, so it must keep the page's timeout itself. A
 // page that has gone without a word would otherwise hold its seat, or its place in a study.
-static bool has_gone_silent(const WebConnection *connection, int64_t now_ns)
+static bool has_gone_silent(WebConnection *connection, int64_t now_ns)
 {
-    return connection->bridge.stage == BRIDGE_OPEN &&
-           now_ns - connection->heard_ns > (PING_AFTER_S + connection->bridge.timeout_s) * NS_PER_S;
+    int64_t limit_ns = (PING_AFTER_S + (int64_t)connection->bridge.timeout_s) * NS_PER_S;
+    if (connection->bridge.stage != BRIDGE_OPEN || now_ns - connection->heard_ns <= limit_ns)
+        return false;
+    // libwebsockets does not report the answers to its pings, which are all that a hidden tab
+    // sends.
+    struct tcp_info info = {0};
+    getsockopt(lws_get_socket_fd(connection->socket), IPPROTO_TCP, TCP_INFO, &info,
+               &(socklen_t){sizeof info});
+    connection->heard_ns = now_ns - info.tcpi_last_data_recv * NS_PER_MS;
+    return now_ns - connection->heard_ns > limit_ns;
 }
 
 static void sweep(List *connections, int64_t now_ns)
@@ -316,11 +324,7 @@ static int handle(WebConnection *connection, enum lws_callback_reasons reason, v
             connection->bridge.local_access_result = check_local_user(connection);
         set_timeout_s(connection, WEB_HELLO_TIMEOUT_S);
         return 0;
-    case LWS_CALLBACK_RECEIVE_PONG:
-        connection->heard_ns = clock_now_ns();
-        return 0;
     case LWS_CALLBACK_RECEIVE:
-        connection->heard_ns = clock_now_ns();
         bridge_on_page_data(&connection->bridge, (Span){data, size}, !lws_frame_is_binary(socket),
                             lws_is_final_fragment(socket));
         web_connection_service(connection);
@@ -345,7 +349,7 @@ static int web_connection_on_event(struct lws *socket, enum lws_callback_reasons
     static const enum lws_callback_reasons HANDLED[] = {
         LWS_CALLBACK_RECEIVE,     LWS_CALLBACK_SERVER_WRITEABLE,     LWS_CALLBACK_HTTP,
         LWS_CALLBACK_ESTABLISHED, LWS_CALLBACK_HTTP_CONFIRM_UPGRADE, LWS_CALLBACK_HTTP_WRITEABLE,
-        LWS_CALLBACK_WSI_DESTROY, LWS_CALLBACK_RECEIVE_PONG,
+        LWS_CALLBACK_WSI_DESTROY,
     };
     for (size_t i = 0; i < COUNT_OF(HANDLED); i++) {
         if (reason != HANDLED[i])

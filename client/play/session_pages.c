@@ -141,6 +141,10 @@ static SessionPage revoked(const Session *session)
         return notice("You have been withdrawn from the study",
                       "Nothing more is recorded, and this link no longer works. You need not do "
                       "anything.");
+    if (session->game.client && !session->is_study)
+        return notice("This link no longer works",
+                      "It has been revoked. What you played until now is kept. To play again, "
+                      "ask the person who sent it for a new one.");
     return notice("This link no longer works",
                   "It has been revoked. If you asked to leave a study, you need not do anything. "
                   "Otherwise, tell the person who sent it.");

@@ -441,6 +441,17 @@ def test_play_goes_on_from_its_seed_after_a_reload_a_restart_and_a_stop(
     ]
 
 
+def test_a_player_whose_link_is_revoked_is_told_what_became_of_their_play(player, web, store):
+    web("--no-capture")
+    player.open(simtrace_json("invite", store, "ada", "--link")["link"])
+    get_ready(player)
+    wait_for(lambda: player.click() or frames(store))
+    simtrace("revoke", store, "ada")
+    player.wait_for_phase("revoked")
+    assert "What you played until now is kept" in player.text()
+    wait_for(lambda: scalar(store, "SELECT status FROM episodes") == "complete")
+
+
 def test_downloaded_meshes_and_textures_give_the_datasets_pixels(player, web, store, tmp_path):
     # Several chunks long.
     noise = Image.frombytes("RGB", (300, 200), random.Random(1).randbytes(300 * 200 * 3))

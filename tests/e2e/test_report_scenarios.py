@@ -202,6 +202,26 @@ def test_a_path_stays_where_the_pawn_walked_and_breaks_at_each_respawn(mixed, ex
     assert respawns > 0
 
 
+def test_coverage_is_of_one_scenario_and_player(mixed, summary):
+    sql = f"""SELECT {GROUP}, sum(collision) AS collisions
+              FROM frames JOIN episodes USING (episode_id) GROUP BY 1, 2"""
+    assert {
+        (each["scenario"], each["name"], each["frames_with"]["collision"])
+        for each in summary["coverage"]
+    } == {tuple(row.values()) for row in query(mixed, sql)}
+
+
+def test_a_map_has_paths_from_all_over_the_source_and_a_rare_outcome(store, tmp_path):
+    simtrace("collect", store, "--episodes", 130, "--set", "seconds=0.1", "--no-capture")
+    tamper(store, "UPDATE episodes SET end_reason = 'fell' WHERE seed = 77")
+    simtrace("report", store, tmp_path / "report", "--sample", 0)
+    (paths,) = (each["paths"] for each in page_data(tmp_path / "report", "exhibits")["maps"])
+    ids = [row["episode_id"] for row in query(store, "SELECT episode_id FROM episodes ORDER BY 1")]
+    places = [ids.index(path["episode_id"]) for path in paths]
+    assert 30 <= len(places) <= 60 and np.diff([0, *places, 130]).max() <= 4
+    assert "fell" in [path["end_reason"] for path in paths]
+
+
 def test_evidence_gives_the_same_figures_by_scenario(mixed, summary, tmp_path):
     where = "scenario IN ('range', 'arena') AND settings ->> 'bot' != 'random'"
     simtrace("export", "evidence", mixed, tmp_path / "out", "--where", where, "--no-video")

@@ -1,9 +1,9 @@
-// How much of the actions and of the ground each kind of player covers.
+// How much of the actions and of the ground each kind of player covers in each scenario.
 #include "client/dataset/report/sections.h"
 #include "client/util/json_safe.h"
 #include "common/base/random.h"
 
-#define PLAYER_KINDS_MAX 16 // the last stands for all others
+#define PLAYER_KINDS_MAX 128 // the last stands for all others
 
 #define MOVE_MIN 0.3
 #define LOOK_MIN 0.2
@@ -18,7 +18,7 @@
 #define CELLS_MAX (CELL_SLOTS / 2) // of one episode
 
 typedef struct PlayerCoverage {
-    char name[NAME_SIZE];
+    char scenario[NAME_SIZE], name[NAME_SIZE];
     json_int_t episodes, frames, forward, backward, sideways, jump, fire, flick, steep, collision;
     json_int_t cells, revisits;
     bool has_combination[COMBINATIONS];
@@ -46,10 +46,14 @@ static PlayerCoverage *find_player(Coverage *coverage, const EpisodeRow *row)
     char name[NAME_SIZE];
     episode_player_kind(row, name);
     for (size_t i = 0; i < coverage->player_count; i++)
-        if (text_equal(coverage->players[i].name, name) || i + 1 == PLAYER_KINDS_MAX)
+        if (i + 1 == PLAYER_KINDS_MAX ||
+            (text_equal(coverage->players[i].name, name) &&
+             text_equal(coverage->players[i].scenario, row->setup.scenario)))
             return &coverage->players[i];
     PlayerCoverage *player = &coverage->players[coverage->player_count++];
-    TEXT_COPY(player->name, coverage->player_count == PLAYER_KINDS_MAX ? "all others" : name);
+    bool is_last = coverage->player_count == PLAYER_KINDS_MAX;
+    TEXT_COPY(player->scenario, is_last ? "" : row->setup.scenario);
+    TEXT_COPY(player->name, is_last ? "all others" : name);
     return player;
 }
 
@@ -129,13 +133,13 @@ static json_t *player_json(const PlayerCoverage *player)
     int combinations = 0;
     for (int i = 0; i < COMBINATIONS; i++)
         combinations += player->has_combination[i];
-    return json_pack("{so sI sI s{sI sI sI sI sI sI sI sI} si sI sI}", "name",
-                     value_text(player->name), "episodes", player->episodes, "frames",
-                     player->frames, "frames_with", "forward", player->forward, "backward",
-                     player->backward, "sideways", player->sideways, "jump", player->jump, "fire",
-                     player->fire, "flick", player->flick, "steep", player->steep, "collision",
-                     player->collision, "combinations", combinations, "cells", player->cells,
-                     "revisits", player->revisits);
+    return json_pack("{so so sI sI s{sI sI sI sI sI sI sI sI} si sI sI}", "scenario",
+                     value_text(player->scenario), "name", value_text(player->name), "episodes",
+                     player->episodes, "frames", player->frames, "frames_with", "forward",
+                     player->forward, "backward", player->backward, "sideways", player->sideways,
+                     "jump", player->jump, "fire", player->fire, "flick", player->flick, "steep",
+                     player->steep, "collision", player->collision, "combinations", combinations,
+                     "cells", player->cells, "revisits", player->revisits);
 }
 
 static json_t *coverage_json(const void *state)

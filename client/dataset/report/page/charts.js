@@ -7,7 +7,7 @@ function chart(title, remark, draw) {
 
 // Bars of equal width. `xTicks(count)` gives [place, text], where a place counts in bars.
 function drawBars(width, { values, describe, xTicks, xLabel, yLabel, wholeValues }) {
-  const height = 164, left = 54, right = width - 14, top = 12, bottom = height - 36;
+  const height = 164, left = 54, right = width - 20, top = 12, bottom = height - 36;
   const highest = Math.max(...values);
   const x = linear(0, values.length, left, right), y = linear(0, highest * 1.05, bottom, top);
   const pitch = x(1) - x(0), barWidth = Math.min(pitch - 1, 64);

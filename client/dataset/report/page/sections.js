@@ -72,18 +72,20 @@ function actionsSection({ actions }) {
 }
 
 function coverageSection({ coverage }) {
-  const KINDS = { forward: "Forward", backward: "Backward", sideways: "Sideways", jump: "Jump", fire: "Fire", flick: "Flick", steep: "Steep view", collision: "Collision" };
+  const KINDS = { forward: "Forward", backward: "Back", sideways: "Side", jump: "Jump", fire: "Fire", flick: "Flick", steep: "Steep view", collision: "Collision" };
   const CELL_M2 = 4, FRAMES_A_MINUTE = 1800;
-  const actionRow = ({ name, frames, frames_with, combinations }) =>
-    [name ?? NOTHING, ...Object.keys(KINDS).map((kind) => percent(frames_with[kind], frames)), `${number(combinations)} of 324`];
-  const groundRow = ({ name, episodes, frames, cells, revisits }) =>
-    [name ?? NOTHING, number(episodes), fixed((CELL_M2 * cells) / episodes, 0), frames > 0 ? fixed((FRAMES_A_MINUTE * revisits) / frames, 1) : NOTHING];
+  const names = ({ scenario, name }) => [scenario ?? NOTHING, name ?? NOTHING];
+  const actionRow = (group) => [...names(group), ...Object.keys(KINDS).map((kind) => percent(group.frames_with[kind], group.frames))];
+  const groundRow = ({ episodes, frames, combinations, cells, revisits, ...group }) => [
+    ...names(group), `${number(combinations)} of 324`, fixed((CELL_M2 * cells) / episodes, 0),
+    frames > 0 ? fixed((FRAMES_A_MINUTE * revisits) / frames, 1) : NOTHING,
+  ];
   return [
-    note("Shares of frames, for each bot or mode. A flick turns at 225° a second or more, and a steep view is over 45° from level. " +
-      "A combination is a direction, or none, on each of the four axes, with or without jump and fire."),
-    table(["Player", ...Object.values(KINDS), "Combinations"], coverage.map(actionRow)),
-    note("The ground is counted in squares of 2 m. A revisit enters one that the episode left more than 3 seconds before."),
-    table(["Player", "Episodes", "Ground an episode (m²)", "Revisits a minute"], coverage.map(groundRow)),
+    note("Shares of frames. A flick turns at 225° a second or more, and a steep view is over 45° from level."),
+    groupTable(Object.values(KINDS), coverage.map(actionRow)),
+    note("A combination is a direction, or none, on each of the four axes, with or without jump and fire. ",
+      "The ground is counted in squares of 2 m. A revisit enters one that the episode left more than 3 seconds before."),
+    groupTable(["Combinations", "Ground an episode (m²)", "Revisits a minute"], coverage.map(groundRow)),
   ];
 }
 

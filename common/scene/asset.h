@@ -33,7 +33,7 @@ size_t asset_memory_bytes(const Asset *asset);
 // copies, because that is what they cost to decode.
 static inline int64_t asset_expanded_bytes(const Asset *asset)
 {
-    return (int64_t)(asset->bytes.count + asset->instanced_bytes);
+    return (int64_t)asset->bytes.count + (int64_t)asset->instanced_bytes;
 }
 
 // The sum of those.

@@ -203,6 +203,7 @@ def test_a_phone_is_turned_away_and_a_tap_starts_no_round(player, gateway, store
     agree_and_start(player)
     player.wait_for_title("ready")
     player.take_mouse()
+    time.sleep(0.6)  # or the game would take the tap for half of a double click
     player.run("addEventListener('pointerup', () => setTimeout(() => (window.tapped = 1), 500))")
     for kind, points in (("touchStart", [{"x": 50, "y": 200}]), ("touchEnd", [])):
         command("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})

@@ -316,7 +316,7 @@ def page(browser, owner):
 
 
 def wait_for_count(page, text):
-    wait_for(lambda: page.all("#episode-count") and page.text("#episode-count") == text)
+    wait_for(lambda: page.texts(".pager:has(+ [aria-busy=false]) #episode-count") == [text])
 
 
 def test_one_episode_is_found_among_10000_and_its_address_opens_it(page, owner, ids, recorded):
@@ -330,14 +330,14 @@ def test_one_episode_is_found_among_10000_and_its_address_opens_it(page, owner, 
     Select(page.one("#filter-outcome")).select_by_value("incomplete")
     wait_for_count(page, "1 to 50 of 99 episodes")
     page.one("#clear-filters").click()
-    page.one("#filter-seed").send_keys("4242")
+    page.one("#filter-seed").send_keys("4242", Keys.ENTER)
     wait_for_count(page, "2 episodes")
-    page.one("#filter-search").send_keys("ONERROR")
+    page.one("#filter-search").send_keys("ONERROR", Keys.ENTER)
     wait_for_count(page, "1 episode")
     assert page.text("td.tag") == MARKUP and page.all("img") == []
 
     page.one("td.scenario").click()
-    wait_for(lambda: page.all("#slider"))
+    wait_for(lambda: page.all("#event-list button"))
     assert MARKUP in page.text("#clip") and page.all("img") == []
     page.one("#event-list button").click()
     shot = scalar(recorded, "SELECT min(sim_frame) FROM events WHERE episode_id = ?", episode)

@@ -27,7 +27,8 @@ class Page:
         return self.browser.find_element(By.CSS_SELECTOR, selector)
 
     def text(self, selector):
-        return self.one(selector).get_attribute("textContent")
+        """In one step, since the page may replace the element."""
+        return self.texts(selector)[0]
 
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"

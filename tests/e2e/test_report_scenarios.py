@@ -44,7 +44,22 @@ function Tick()
   Drone = Drone or wall(World.SpawnTarget, "target", 0, 450)
 end"""
 
+# Two teams stand close together.
+CROWD = """function Build(World)
+  World:AddStart(FVector.new(0, 0, 96))
+  World:SetTimeLimit(12)
+  World:SpawnBox{ Location = FVector.new(0, 0, -10), Size = FVector.new(9000, 9000, 20) }
+end
+function Tick()
+  for i, pawn in ipairs(World:GetPawns()) do
+    pawn:SetTeam(1 + i % 2)
+    pawn:SetLocation(FVector.new(i % 2 * 100, i // 3 * 100, 98))
+  end
+end"""
+
 GROUP = "scenario, coalesce(settings ->> 'bot', mode) AS player"
+AT_TEAM_MATE = """episodes.team =
+    (SELECT team FROM episodes AS victim WHERE victim.episode_id = victim_episode_id)"""
 FINISHED = "status = 'complete' AND end_reason != 'manual_abort'"
 
 
@@ -127,6 +142,7 @@ def test_only_a_shot_at_a_target_a_pawn_or_a_character_is_a_hit(mixed, summary):
     sql = f"""SELECT {GROUP}, count(*) AS shots,
                      CASE WHEN event = 'saw' THEN data ->> 'kind'
                           WHEN event = 'miss' THEN 'nothing'
+                          WHEN {AT_TEAM_MATE} THEN 'team_mate'
                           WHEN victim_episode_id NOT NULL THEN 'pawn'
                           WHEN target_id GLOB 'target*' THEN 'target'
                           WHEN target_id GLOB 'guard*' THEN 'character'
@@ -142,8 +158,8 @@ def test_only_a_shot_at_a_target_a_pawn_or_a_character_is_a_hit(mixed, summary):
         for struck, count in group["shots"]["struck"].items()
         if count
     }
-    assert all(summary["shots"]["struck"].values())
-    hits = sum(n for key, n in expected.items() if key[2] not in ("scenery", "nothing"))
+    assert all(n for struck, n in summary["shots"]["struck"].items() if struck != "team_mate")
+    hits = sum(n for key, n in expected.items() if key[2] in ("target", "pawn", "character"))
     shots = summary["shots"]
     assert shots["hit"] == shots["hit_distance_cm"]["count"] == hits
     assert shots["hit_rate"] == hits / sum(expected.values())
@@ -153,7 +169,30 @@ def test_only_a_shot_at_a_target_a_pawn_or_a_character_is_a_hit(mixed, summary):
 
     match = scalar(mixed, "SELECT DISTINCT match_id FROM episodes WHERE scenario = 'arena'")
     players = simtrace_json("show", mixed, match)
-    assert sum(player["pawns_hit"] for player in players) == shots["struck"]["pawn"]
+    struck_pawns = shots["struck"]["pawn"] + shots["struck"]["team_mate"]
+    assert sum(player["pawns_hit"] for player in players) == struck_pawns
+
+
+def test_a_shot_at_a_team_mate_is_no_hit_in_any_source_or_in_a_replay(store, tmp_path):
+    (tmp_path / "crowd.lua").write_text(CROWD)
+    flags = ("--bot", "random", "--match-size", 4, "--no-capture")
+    simtrace("collect", store, "--scenario", tmp_path / "crowd.lua", "--episodes", 4, *flags)
+    sql = f"""SELECT episode_id, sum({AT_TEAM_MATE}) AS team_mate, sum(NOT {AT_TEAM_MATE}) AS pawn
+              FROM events JOIN episodes USING (episode_id) WHERE event = 'hit'
+              GROUP BY 1 ORDER BY min(team_mate, pawn) DESC"""
+    expected = query(store, sql)[0]
+    shooter = expected.pop("episode_id")
+    assert all(expected.values())
+    simtrace("replay", store, shooter)
+    simtrace("export", "bundle", store, tmp_path / "all.simtrace")
+    simtrace("export", "episodes", store, tmp_path / "folders")
+    where = f"'{shooter}' IN (episode_id, parent_episode_id)"
+    for source in (store, tmp_path / "all.simtrace", tmp_path / "folders"):
+        found = simtrace_json("report", source, tmp_path / "out", "--where", where, "--sample", 0)
+        assert len(found["scenarios"]) == 2
+        for group in found["scenarios"]:
+            assert expected.items() <= group["shots"]["struck"].items()
+            assert group["shots"]["hit"] == expected["pawn"]
 
 
 def test_the_viewer_has_each_scenario_and_the_list_has_every_episode(mixed, exhibits):

@@ -6,7 +6,8 @@
 
 #define FOREIGN_TARGET_PREFIX "target"
 
-const char *const SHOT_OUTCOME_NAMES[] = {"target", "pawn", "character", "scenery", "nothing"};
+const char *const SHOT_OUTCOME_NAMES[] = {"target",    "pawn",    "character",
+                                          "team_mate", "scenery", "nothing"};
 
 bool event_is_shot_outcome(const EventRow *event)
 {
@@ -61,13 +62,28 @@ static bool classify_by_scene(ScenePlayback *playback, const EventRow *hit, Shot
     return true;
 }
 
+static bool classify_by_team(ShotClassifier *classifier, PawnId victim, ShotOutcome *outcome,
+                             Error *error)
+{
+    const EpisodeRow *row = &classifier->episode->row;
+    *outcome = SHOT_STRUCK_PAWN;
+    if (row->team == 0 || victim >= WORLD_PAWNS_MAX)
+        return true;
+    if (!classifier->has_teams)
+        classifier->has_teams =
+            match_teams_read(classifier->source, row, &classifier->teams, error);
+    if (classifier->teams.of_pawn[victim] == row->team)
+        *outcome = SHOT_STRUCK_TEAM_MATE;
+    return classifier->has_teams;
+}
+
 bool shot_classify(ShotClassifier *classifier, const EventRow *event, ShotOutcome *outcome,
                    Error *error)
 {
     if (text_equal(event->event, "miss")) {
         *outcome = SHOT_STRUCK_NOTHING;
-    } else if (event->victim) {
-        *outcome = SHOT_STRUCK_PAWN;
+    } else if (event->victim > 0) {
+        return classify_by_team(classifier, event->victim - 1, outcome, error);
     } else if (episode_is_foreign(&classifier->episode->row)) {
         bool is_target =
             strncmp(event->target_id, FOREIGN_TARGET_PREFIX, strlen(FOREIGN_TARGET_PREFIX)) == 0;

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "client/dataset/draw/scene_playback.h"
+#include "client/dataset/read/match_teams.h"
 
 typedef enum ShotOutcome {
     SHOT_STRUCK_TARGET,
-    SHOT_STRUCK_PAWN, // of any team
+    SHOT_STRUCK_PAWN, // that is not known to be of the shooter's team
     SHOT_STRUCK_CHARACTER,
+    SHOT_STRUCK_TEAM_MATE,
     SHOT_STRUCK_SCENERY, // any other actor
     SHOT_STRUCK_NOTHING,
     SHOT_OUTCOME_COUNT,
@@ -17,15 +19,18 @@ extern const char *const SHOT_OUTCOME_NAMES[SHOT_OUTCOME_COUNT];
 
 static inline bool shot_outcome_is_hit(ShotOutcome outcome)
 {
-    return outcome < SHOT_STRUCK_SCENERY;
+    return outcome <= SHOT_STRUCK_CHARACTER;
 }
 
 // Whether it is the last of a shot's three events.
 bool event_is_shot_outcome(const EventRow *event);
 
-// Start it as `{episode}`. Rising frames are cheapest.
+// Start it as `{episode, source}`. Rising frames are cheapest.
 typedef struct ShotClassifier {
     const Episode *episode;
+    const Source *source; // that it was read from
+    bool has_teams;
+    MatchTeams teams;
     ScenePlayback *playback; // NULL until it is needed
 } ShotClassifier;
 

@@ -9,6 +9,7 @@
 #include "client/dataset/read/finding_location.h"
 #include "client/dataset/read/infer_cuts.h"
 #include "client/dataset/read/match_cache.h"
+#include "client/dataset/read/match_teams.h"
 #include "client/dataset/read/source_union.h"
 #include "client/dataset/read/unreal_reader.h"
 #include "client/util/recording_path.h"
@@ -34,6 +35,7 @@ typedef struct SourceAccess {
     pthread_mutex_t mutex;
     Array(FailedMatch) failed_matches;
     bool has_found_failed_matches;
+    TeamIndex *teams;
 } SourceAccess;
 
 // Opening
@@ -64,6 +66,7 @@ static void start(Source *source, const char *path, SourceKind kind, EpisodeFilt
     *source = (Source){path, kind, .access = memory_new(1, sizeof(SourceAccess))};
     source->is_whole = filter.name_count == 0 && !filter.where;
     pthread_mutex_init(&source->access->mutex, NULL);
+    source->access->teams = team_index_create();
 }
 
 static bool open_as(Source *source, const char *path, SourceKind kind, EpisodeFilter filter,
@@ -168,6 +171,11 @@ ConnectionPool *source_store_pool(const Source *source)
     return source->access->pool;
 }
 
+TeamIndex *source_team_index(const Source *source)
+{
+    return source->access->teams;
+}
+
 const Source *source_holding(const Source *source, const char *name)
 {
     const SourceUnion *members = source->access->members;
@@ -193,6 +201,7 @@ void source_close(Source *source)
         connection_pool_release(access->pool);
         source_union_release(access->members);
         array_free(&access->failed_matches);
+        team_index_destroy(access->teams);
         pthread_mutex_destroy(&access->mutex);
         free(access);
     }

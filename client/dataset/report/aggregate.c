@@ -182,7 +182,7 @@ static bool add_chunk(Pass *pass, ShotClassifier *shots, const RowBatch *chunk, 
 static bool add_figures(Pass *pass, ReportWorker *worker, const char *name, Error *error)
 {
     const Episode *episode = worker->input.episode;
-    ShotClassifier shots = {episode};
+    ShotClassifier shots = {episode, worker->loaded.source};
     bool ok = true, has_collided = false;
     for (int32_t index = 0; ok && index < episode_chunk_count(episode); index++) {
         ok = episode_read_chunk(episode, index, &worker->chunk, error) &&

@@ -97,11 +97,12 @@ static bool put_instruction(json_t *events, FrameCursor *cursor, int32_t frame,
 }
 
 // It ends before the first frame whose events would not all fit, so that what it shows is whole.
-static bool read_clip(const Episode *episode, ClipRequest request, FrameRows *frames,
+static bool read_clip(const LoadedEpisode *loaded, ClipRequest request, FrameRows *frames,
                       json_t *events, Error *error)
 {
+    const Episode *episode = &loaded->episode;
     FrameCursor cursor = {episode};
-    ShotClassifier shots = {episode};
+    ShotClassifier shots = {episode, loaded->source};
     char instruction[INSTRUCTION_SIZE] = "";
     int32_t first = request.frames.first, end = MIN(episode->row.frame_count, request.frames.end);
     bool ok = first == 0 || put_instruction(NULL, &cursor, first - 1, instruction, error);
@@ -140,7 +141,7 @@ static json_t *read_events(LoadedEpisode *loaded, ClipRequest request, FrameRows
     json_t *events = json_array(), *clip = NULL;
     if ((check_frames(loaded, request.frames) ||
          loaded_episode_is_valid(loaded, ERROR_FAILED, error)) &&
-        read_clip(&loaded->episode, request, frames, events, error) &&
+        read_clip(loaded, request, frames, events, error) &&
         (frames->count > 0 ||
          error_failed(error, "frame %d has too many events to show", request.frames.first)))
         clip = json_pack("{sO so si}", "events", events, "jumps", jumps_json(frames), "end_frame",

@@ -31,14 +31,14 @@ function scenariosSection({ scenarios }) {
 
 function shotsSection({ shots, scenarios }) {
   if (shots.fired === 0) return note("No shot was fired.");
-  const STRUCK = { target: "Targets", pawn: "Pawns", character: "Characters", scenery: "Scenery", nothing: "Nothing" };
+  const STRUCK = { target: "Targets", pawn: "Pawns", character: "Characters", team_mate: "Team mates", scenery: "Scenery", nothing: "Nothing" };
   const kinds = Object.keys(STRUCK).filter((kind) => shots.struck[kind] > 0);
   const rateCell = ({ player, shots: own }) =>
     own.hit_rate !== null ? percent(own.hit, own.fired) : player === null ? NOTHING : remark("nothing to hit");
   const row = (group) => [...groupCells(group), number(group.shots.fired), ...kinds.map((kind) => number(group.shots.struck[kind])), rateCell(group)];
   const targets = breakdownRows(shots.hit_distance_cm_by_target, ({ count, min, mean, max }) => [count, min, mean, max].map(number));
   return [
-    note("What each shot struck. It is a hit if that is a target, a character, or a pawn of any team. Walls and all other actors are scenery."),
+    note("What each shot struck. It is a hit if that is a target, a character, or a pawn that is no team mate. Walls and all other actors are scenery."),
     groupTable(["Fired", ...kinds.map((kind) => STRUCK[kind]), "Hit rate"], scenarios.filter((group) => group.shots.fired > 0).map(row)),
     shots.hit > 0 && grid(
       table(["What was hit", "Hits", "Nearest (cm)", "Mean (cm)", "Farthest (cm)"], targets),

@@ -12,7 +12,7 @@ function describeEvent(event) {
   const { target_id, distance_cm, text } = event;
   const distance = event.event === "hit" && distance_cm !== undefined && `at ${number(distance_cm)} cm`;
   const name = event.event === "hit" && kindOf(event) === "miss" ? "miss, struck" : event.event;
-  return [name, target_id, distance, text].filter(Boolean).join(" ");
+  return [name, event.struck === "team_mate" && "team mate", target_id, distance, text].filter(Boolean).join(" ");
 }
 
 // Gives each kind a tone when it is first seen. A script's own word is never used as a class.

@@ -1,0 +1,2 @@
+-- name: match_teams
+SELECT pawn, team FROM episodes WHERE match_id = %Q;

@@ -1,4 +1,7 @@
 // A seat's lifetime: joining, following, resuming and freeing.
+#include <sodium.h>
+#include <unistd.h>
+
 #include "client/lib/client.h"
 #include "common/base/text.h"
 #include "common/scene/scene_copy.h"
@@ -48,6 +51,15 @@ static SimtraceSeat *add_seat(SimtraceClient *client, const Join *join, const Fo
     if (client->link.state == SERVER_CONNECTION_UP)
         client_seat_send_join(seat);
     return seat;
+}
+
+// If `joined` is lost, the repeated join then gets the same seat, which may be the only one free.
+static void choose_token(Join *join)
+{
+    uint8_t secret[(TOKEN_SIZE - 1) / 2];
+    bool may_lack_room = join->setup.match_name[0] || join->setup.mode == MODE_HUMAN;
+    if (may_lack_room && !join->from_episode_id[0] && getentropy(secret, sizeof secret) == 0)
+        sodium_bin2hex(join->token, TOKEN_SIZE, secret, sizeof secret);
 }
 
 static bool make_join(const SimtraceJoinOptions *options, Join *join, Error *error)
@@ -118,6 +130,7 @@ SimtraceSeat *client_join(SimtraceClient *client, const SimtraceJoinOptions *opt
     join.events = client->wants_events;
     if (repeats)
         join.repeats = *repeats;
+    choose_token(&join);
     SimtraceSeat *seat = add_seat(client, &join, NULL, NULL, error);
     if (seat)
         seat->user_data = options->user_data;

@@ -35,6 +35,7 @@ static const Field JOIN_FIELDS[] = {
     FIELD_AS("match", Join, setup.match_name),
     FIELD(Join, match_size),
     FIELD(Join, world_is_default),
+    FIELD(Join, token),
     FIELD(Join, from_episode_id),
     FIELD(Join, from_frame),
     FIELD(Join, find_layout),

@@ -38,10 +38,11 @@ typedef struct Join {
     int32_t match_size;
     char from_episode_id[ID_SIZE]; // for a branch
     int32_t from_frame;
-    bool find_layout;      // it takes no seat, and is answered by `closed` with the code "layout"
-    bool events;           // a lockstep seat wants its events inside its steps
-    BranchPoint repeats;   // the client will play these again, so the episode is their branch
-    bool world_is_default; // the scenario and parameters yield to those of a named match
+    bool find_layout;       // it takes no seat, and is answered by `closed` with the code "layout"
+    bool events;            // a lockstep seat wants its events inside its steps
+    BranchPoint repeats;    // the client will play these again, so the episode is their branch
+    bool world_is_default;  // the scenario and parameters yield to those of a named match
+    char token[TOKEN_SIZE]; // of the client's choosing, so that the join can be repeated
 } Join;
 
 typedef struct Resume {

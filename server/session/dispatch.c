@@ -80,10 +80,16 @@ static bool on_join(Connection *connection, const Message *message, Refusal *fau
     if (!message_read(message, &MESSAGE_JOIN, &join, &fault->error) ||
         !check_seat_is_new(connection, join.seat, fault))
         return false;
-    if (connection->participant)
+    SessionTable *sessions = &connection->server->sessions;
+    if (connection->participant) {
         connection->server->participant_hooks.join(connection, &join);
-    else
+    } else if (seat_session_is_running(sessions, join.token, connection)) {
+        if (!connection_charge(connection, REQUEST_KIND_RESUME, 1, fault))
+            return false;
+        seat_session_resume(sessions, join.token, connection, join.seat);
+    } else {
         join_queue_receive(&connection->server->join_queue, connection, &join);
+    }
     return true;
 }
 

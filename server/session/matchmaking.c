@@ -102,8 +102,8 @@ static bool check_may_join(const Match *match, const EpisodeSetup *asked,
     refusal->code = "full";
     return has_room(match) ||
            error_failed(&refusal->error,
-                        "the match '%s' is full, with %d seats. Wait, or use another name",
-                        own->match_name, match->size);
+                        "the match '%s' is full, with %d seat%s. Wait, or use another name",
+                        own->match_name, match->size, text_plural(match->size));
 }
 
 static Match *open_match(MatchSet *matches, const Join *join, const Scenario *scenario,

@@ -294,11 +294,13 @@ static SeatSession *create(SessionTable *table, Seat *seat, Connection *connecti
     session->user = connection->user;
     if (session->user)
         session->user->seats++;
-    do {
+    TEXT_COPY(session->token, join->token);
+    while (strlen(session->token) != TOKEN_SIZE - 1 ||
+           map_get(&table->by_token, key_of(session->token))) {
         uint8_t secret[(TOKEN_SIZE - 1) / 2];
         table->io->random_bytes(table->io->context, secret, sizeof secret);
         sodium_bin2hex(session->token, TOKEN_SIZE, secret, sizeof secret);
-    } while (map_get(&table->by_token, key_of(session->token)));
+    }
     map_put(&table->by_token, key_of(session->token), session);
     seat_delegate_add(&seat->on_event, on_seat_event, session);
     attach(session, connection, join->seat);
@@ -323,12 +325,27 @@ void seat_session_create_restored(SessionTable *table, Seat *seat, Connection *c
     send_buffer_send(&connection->send_buffer, &MESSAGE_RESTORED, &restored);
 }
 
+static SeatSession *find(const SessionTable *table, const char *token, const Connection *connection)
+{
+    SeatSession *session =
+        strlen(token) == TOKEN_SIZE - 1 ? map_get(&table->by_token, key_of(token)) : NULL;
+    bool is_own = session && session->user == connection->user &&
+                  sodium_memcmp(session->token, token, TOKEN_SIZE) == 0;
+    return is_own ? session : NULL;
+}
+
+bool seat_session_is_running(const SessionTable *table, const char *token,
+                             const Connection *connection)
+{
+    const SeatSession *session = find(table, token, connection);
+    return session && session->seat && session->seat->match && !session->seat->is_ending;
+}
+
 bool seat_session_resume(SessionTable *table, const char *token, Connection *connection,
                          SeatNumber number)
 {
-    SeatSession *session = map_get(&table->by_token, key_of(token));
-    if (!session || session->user != connection->user || strlen(token) != TOKEN_SIZE - 1 ||
-        sodium_memcmp(session->token, token, TOKEN_SIZE) != 0)
+    SeatSession *session = find(table, token, connection);
+    if (!session)
         return false;
     attach(session, connection, number);
     send_script_failure(session);

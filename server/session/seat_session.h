@@ -50,6 +50,10 @@ void seat_session_create(SessionTable *table, Seat *seat, Connection *connection
 void seat_session_create_restored(SessionTable *table, Seat *seat, Connection *connection,
                                   const Join *join);
 
+// Whether the token is that of an episode of the connection's user that has yet to end.
+bool seat_session_is_running(const SessionTable *table, const char *token,
+                             const Connection *connection);
+
 // Moves the session to the connection and brings the client up to date. Returns false for an
 // unknown token, or another user's.
 bool seat_session_resume(SessionTable *table, const char *token, Connection *connection,

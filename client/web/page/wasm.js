@@ -51,6 +51,10 @@ export class Program {
         memory().setUint32(result, written, true);
         return 0;
       },
+      random_get: (address, size) => {
+        crypto.getRandomValues(this.bytes(address, size));
+        return 0;
+      },
       fd_close: () => BAD_FILE,
       fd_seek: () => BAD_FILE,
       fd_fdstat_get: () => BAD_FILE,

@@ -18,25 +18,36 @@ static EpisodeResult describe_ending(const Ending *ending, double duration_s)
     return result;
 }
 
-// Teams count from 1, and `own` may be 0.
-static EpisodeResult describe_winner(const int32_t *scores, int32_t teams, int32_t own)
+typedef struct Standing {
+    int32_t leader, score, second_score; // teams count from 1
+} Standing;
+
+static Standing standing_of(const int32_t *scores, int32_t teams)
 {
-    int32_t winner = 1, second_score = INT32_MIN;
+    int32_t leader = 1, second_score = INT32_MIN;
     for (int32_t team = 2; team <= teams; team++)
-        if (scores[team - 1] > scores[winner - 1])
-            winner = team;
+        if (scores[team - 1] > scores[leader - 1])
+            leader = team;
     for (int32_t team = 1; team <= teams; team++)
-        if (team != winner)
+        if (team != leader)
             second_score = MAX(second_score, scores[team - 1]);
-    int32_t score = scores[winner - 1];
-    EpisodeResult result = {.is_good = winner == own && score > second_score};
-    if (score == second_score)
-        TEXT_FORMAT(result.text, "A draw, %d to %d", score, score);
-    else if (winner == own)
-        TEXT_FORMAT(result.text, "Your team won, %d to %d", score, second_score);
+    return (Standing){leader, scores[leader - 1], second_score};
+}
+
+// Each pawn has its own time, so the scores are final only for those who play last.
+static EpisodeResult describe_standing(Standing standing, int32_t own_team, bool is_final)
+{
+    bool is_level = standing.score == standing.second_score;
+    EpisodeResult result = {.is_good = standing.leader == own_team && !is_level};
+    char leader[32] = "Your team", verdict[48];
+    if (standing.leader != own_team)
+        TEXT_FORMAT(leader, "%sTeam %d", is_final && own_team ? "You lost. " : "", standing.leader);
+    if (is_level)
+        TEXT_COPY(verdict, is_final ? "A draw" : "The teams are level");
     else
-        TEXT_FORMAT(result.text, "%sTeam %d won, %d to %d", own ? "You lost. " : "", winner, score,
-                    second_score);
+        TEXT_FORMAT(verdict, "%s %s", leader, is_final ? "won" : "leads");
+    TEXT_FORMAT(result.text, "%s%s, %d to %d", is_final ? "" : "Your time is up. ", verdict,
+                standing.score, standing.second_score);
     return result;
 }
 
@@ -49,7 +60,9 @@ EpisodeResult episode_result_of(const SimtraceSeat *seat, int32_t teams)
     SimtracePawn own = {0};
     simtrace_own_pawn(seat, &own);
     // Any other ending is the pawn's own, or the script's verdict.
+    const Snapshot *last = &seat->latest_snapshot;
     if (teams >= 2 && ending.reason == END_TIMEOUT)
-        return describe_winner(seat->latest_snapshot.scores, MIN(teams, TEAMS_MAX), own.team);
+        return describe_standing(standing_of(last->scores, MIN(teams, TEAMS_MAX)), own.team,
+                                 last->pawns.count <= 1);
     return describe_ending(&ending, (double)(seat->state.frame + 1) / FRAMES_PER_SECOND);
 }

@@ -9,5 +9,6 @@ typedef struct EpisodeResult {
     bool is_good;
 } EpisodeResult;
 
-// For a seat that has ended. With two teams or more it names the winner, by the teams' scores.
+// For a seat that has ended. With two teams or more it names the winner, or the leader if others
+// play on.
 EpisodeResult episode_result_of(const SimtraceSeat *seat, int32_t teams);

@@ -97,6 +97,8 @@ const char *game_title(const Game *game);
 const char *game_goal(const Game *game);
 // The task's instruction, or else the goal in an episode's first seconds, or "".
 const char *game_caption(const Game *game);
+// Whether its world has seats for other players.
+bool game_is_shared(const Game *game);
 
 // Says what has been saved and what was lost, in a sentence or two.
 void game_describe_saved(int64_t count, bool has_lost_episode, char *text, size_t size);

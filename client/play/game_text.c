@@ -41,6 +41,12 @@ const char *game_caption(const Game *game)
     return *instruction || !is_early || is_in_box ? instruction : game_goal(game);
 }
 
+bool game_is_shared(const Game *game)
+{
+    const SimtraceSeat *seat = game->local_player.seat;
+    return seat && simtrace_seat_match_size(seat) > 1;
+}
+
 void game_describe_saved(int64_t count, bool has_lost_episode, char *text, size_t size)
 {
     char saved[64] = "No episode has been saved.";

@@ -45,7 +45,8 @@ static void describe_episode(const Game *game, const Title *title, Hud *hud)
     if (seat->join.from_episode_id[0])
         hud_add(&hud->left, HUD_DIM, "branch from frame %d", seat->join.from_frame);
     hud_add_clock(hud, seat->scene.time_limit_frames - (seat->state.frame + 1));
-    if (seat->joined.scenario_match_size > 1 && seat->latest_snapshot.pawns.count == 1)
+    // A seat hears of others only once it plays.
+    if (game_is_shared(game) && game->has_begun && seat->latest_snapshot.pawns.count == 1)
         hud_add(&hud->left, HUD_WARNING, "no other player is here");
     hud_add_shots(hud, &seat->state, &seat->scene);
     hud_add_connection(hud, simtrace_ping_ms(game->client), seat->state.filled_frames);
@@ -115,6 +116,17 @@ static const char *describe_restart(const Game *game)
                                                     : "end the episode, and go to the next seed";
 }
 
+static const char *describe_start(const Game *game)
+{
+    if (game_is_showing_result(game))
+        return "One moment.";
+    if (!game_is_shared(game))
+        return "Click or move to start.";
+    return game->seat->join.setup.match_name[0]
+               ? "Click or move to start. Others join by naming the same match."
+               : "Click or move to start. Others join by choosing the same world.";
+}
+
 static const KeyHelp *list_keys(const Game *game, KeyHelp keys[KEY_HELP_MAX])
 {
     KeyHelp *next = keys;
@@ -155,7 +167,7 @@ static void choose_message(const Game *game, const Title *title, Hud *hud,
     } else if (game->phase == GAME_READY) {
         hud->headline = title->text;
         hud->goal = goal;
-        hud->detail = game_is_showing_result(game) ? "One moment." : "Click or move to start.";
+        hud->detail = describe_start(game);
         hud->keys =
             game->played == 0 || game_buttons(game)->count > 0 ? list_keys(game, keys) : NULL;
     } else if (game_is_paused(game)) {

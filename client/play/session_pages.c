@@ -147,7 +147,8 @@ static SessionPage revoked(const Session *session)
                       "ask the person who sent it for a new one.");
     return notice("This link no longer works",
                   "It has been revoked. If you asked to leave a study, you need not do anything. "
-                  "Otherwise, tell the person who sent it.");
+                  "If you were sent a newer link, open that one. Otherwise, tell the person who "
+                  "sent it.");
 }
 
 // Writes the latest result, what was saved and any cause to `text`.

@@ -155,13 +155,13 @@ TEST(the_result_of_a_match_names_its_winner)
 {
     static const struct {
         int32_t own, teams, scores[3];
-        const char *text;
+        const char *text, *text_if_others_play_on;
     } CASES[] = {
-        {1, 2, {5, 3}, "Your team won, 5 to 3"},
-        {1, 2, {0, 1}, "You lost. Team 2 won, 1 to 0"},
-        {2, 2, {4, 4}, "A draw, 4 to 4"},
-        {0, 3, {-2, -3, -1}, "Team 3 won, -1 to -2"},
-        {1, 1, {5}, "Time ran out"},
+        {1, 2, {5, 3}, "Your team won, 5 to 3", "Your time is up. Your team leads, 5 to 3"},
+        {1, 2, {0, 1}, "You lost. Team 2 won, 1 to 0", "Your time is up. Team 2 leads, 1 to 0"},
+        {2, 2, {4, 4}, "A draw, 4 to 4", "Your time is up. The teams are level, 4 to 4"},
+        {0, 3, {-2, -3, -1}, "Team 3 won, -1 to -2", "Your time is up. Team 3 leads, -1 to -2"},
+        {1, 1, {5}, "Time ran out", "Time ran out"},
     };
     SimtraceSeat *seat = memory_new(1, sizeof *seat);
     TEXT_COPY(seat->closed.end_reason, "timeout");
@@ -172,9 +172,61 @@ TEST(the_result_of_a_match_names_its_winner)
         EpisodeResult result = episode_result_of(seat, CASES[i].teams);
         assert_string_equal(result.text, CASES[i].text);
         assert_int_equal(result.is_good, i == 0);
+        array_push(&seat->latest_snapshot.pawns, (PawnSnapshot){1});
+        result = episode_result_of(seat, CASES[i].teams);
+        assert_string_equal(result.text, CASES[i].text_if_others_play_on);
+        seat->latest_snapshot.pawns.count = 1;
     }
     snapshot_free(&seat->latest_snapshot);
     free(seat);
+}
+
+static void play_both_ms(Player *players[2], int duration_ms)
+{
+    for (int ms = 0; ms < duration_ms; ms += 16) {
+        play_ms(players[0], 8);
+        play_ms(players[1], 8);
+    }
+}
+
+TEST(only_the_last_to_play_is_told_that_a_match_is_decided)
+{
+    ServerFixture *fixture = fixture_create(NULL);
+    GamePlan plan = {{.scenario = "arena", .params = SHORT_ARENA}};
+    Player *players[2];
+    players[0] = arrive(fixture, plan);
+    players[1] = arrive(fixture, plan);
+    for (size_t i = 0; i < 2; i++) {
+        give(players[i], INPUT_EVENT_PRESS, BUTTON_SPACE);
+        play_both_ms(players, 800);
+    }
+    play_both_ms(players, 2500);
+    assert_string_equal(players[0]->game.result.text,
+                        "Your time is up. The teams are level, 0 to 0");
+    assert_string_equal(players[1]->game.result.text, "A draw, 0 to 0");
+    save(players[0]);
+    save(players[1]);
+    fixture_destroy(fixture);
+    player_free(players[0]);
+    player_free(players[1]);
+}
+
+TEST(a_join_that_is_repeated_on_another_connection_gets_the_same_seat)
+{
+    ServerFixture *fixture = fixture_create(NULL);
+    Player *player = arrive(fixture, (GamePlan){{.match = "yard", .match_size = 1}});
+    const SimtraceSeat *seat = player->game.seat;
+    Join other = seat->join;
+    other.token[TOKEN_SIZE - 2] = 'x';
+    FixtureClient *stranger = fixture_connect(fixture), *returned = fixture_connect(fixture);
+    fixture_send(stranger, &MESSAGE_JOIN, &other);
+    fixture_send(returned, &MESSAGE_JOIN, &seat->join);
+    fixture_settle(fixture);
+    assert_string_equal(stranger->closed.code, "full");
+    assert_string_equal(returned->closed.code, "");
+    assert_string_equal(returned->joined.token, seat->joined.token);
+    fixture_destroy(fixture);
+    player_free(player);
 }
 
 TEST(every_shipped_world_has_a_title_and_a_goal)
@@ -262,6 +314,8 @@ int main(void)
         cmocka_unit_test(an_episode_is_raw_only_if_its_mouse_always_was),
         cmocka_unit_test(a_result_is_shown_before_any_input_starts_the_next_episode),
         cmocka_unit_test(the_result_of_a_match_names_its_winner),
+        cmocka_unit_test(only_the_last_to_play_is_told_that_a_match_is_decided),
+        cmocka_unit_test(a_join_that_is_repeated_on_another_connection_gets_the_same_seat),
         cmocka_unit_test(every_shipped_world_has_a_title_and_a_goal),
         cmocka_unit_test(a_person_who_names_only_a_match_gets_the_world_of_the_last_one),
         cmocka_unit_test(a_token_lets_another_game_go_on_with_the_same_episode),

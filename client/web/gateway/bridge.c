@@ -59,8 +59,10 @@ static void on_invite(Bridge *bridge, Span text)
     }
     sodium_memzero(&invite, sizeof invite);
     if (text.size > 0 && !bridge->crypto)
-        bridge_refuse(bridge, "bad_invite",
-                      "this link is cut short or mistyped. Copy all of it into the address bar");
+        bridge_refuse(
+            bridge, "bad_invite",
+            "this link is cut short or mistyped. Copy all of it from your message into the "
+            "address bar. If that fails, ask the person who sent it for a new one");
     else if (!bridge->crypto && bridge->policy->requires_invites)
         bridge_refuse(bridge, "invite_required", NEEDS_INVITE);
     else if (!bridge->crypto && bridge->local_access_result != LOCAL_ADMITTED)

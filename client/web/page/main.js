@@ -4,7 +4,7 @@ import { canvas, element, showCaption, showCompletionUrl, showNotice, showPictur
 import { Input } from "./input.js";
 import { readLink } from "./link.js";
 import { checkLink } from "./damaged_link.js";
-import { HAS_WORLD, addButton, clearButtons, describeWorld, listWorlds, showMenu } from "./menu.js";
+import { HAS_WORLD, addButton, clearButtons, describeMatch, describeWorld, listWorlds, showMenu } from "./menu.js";
 import { progressImports } from "./progress.js";
 import { Settings } from "./settings.js";
 import { socketImports } from "./socket.js";
@@ -56,6 +56,8 @@ const imports = {
     else show();
   },
   page_describe_world: (...addresses) => describeWorld(...addresses.map(text)),
+  page_describe_match: (match, scenario, params, size) =>
+    describeMatch({ match: text(match), scenario: text(scenario), params: text(params), match_size: size }, Boolean(link.invite)),
   page_list_worlds: (scenarios) => listWorlds(text(scenarios)),
   page_clear_buttons: clearButtons,
   page_add_button: (...addresses) => addButton(...addresses.map(text)),
@@ -83,7 +85,8 @@ function guarded(call) {
       console.error(error);
       clearTimeout(noticeTimer);
       socket.page_socket_close();
-      offerReload("crashed", "The game has stopped", `Reload this page to go on. The episodes that you finished are saved.\n\n${error}`);
+      offerReload("crashed", "The game has stopped", "What you had finished is saved. Reload this page to go on. " +
+        `If it stops again, open your link in another browser.\n\nThe cause: ${error}`);
       return 0;
     }
   };
@@ -129,5 +132,5 @@ function start() {
 }
 
 Promise.all([program.load("player.wasm", imports, console.error), checkLink(link)]).then(([, mayPlay]) => mayPlay && start(), (error) => {
-  offerReload("unloaded", "The game could not be loaded", `Check your connection, and reload this page.\n\n${error}`);
+  offerReload("unloaded", "The game could not be loaded", `Check your connection, and reload this page.\n\nThe cause: ${error}`);
 });

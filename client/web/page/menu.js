@@ -18,6 +18,15 @@ export function describeWorld(scenario, title, goal, instruction, result) {
   setText("menu-result", result && `Last episode: ${result}`);
 }
 
+// An invite is one person's, so the others then need links of their own.
+export function describeMatch(linkKeys, hasInvite) {
+  const keys = String(new URLSearchParams(Object.entries(linkKeys).filter(([, value]) => value)));
+  const isLoopback = /^(127\.|localhost$|\[::1\])/.test(location.hostname);
+  const how = hasInvite ? `Others join by adding this to their own links: &${keys}`
+    : `Others ${isLoopback ? "on this computer " : ""}join at ${location.origin}${location.pathname}#${keys}`;
+  setText("menu-others", keys && `This is a shared match. ${how}`);
+}
+
 export function listWorlds(scenarios) {
   element("world").replaceChildren(...scenarios.split("\n").filter(Boolean).map((scenario) => new Option(scenario, scenario)));
   element("world").value = world.scenario;

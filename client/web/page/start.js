@@ -47,6 +47,10 @@
   script.src = "main.js";
   script.onerror = function () {
     explain("unloaded", "The game could not be loaded", "Check your connection, and reload this page.");
+    var reload = document.getElementById("yes");
+    reload.textContent = "Reload";
+    reload.hidden = false;
+    reload.onclick = function () { location.reload(); };
   };
   document.head.appendChild(script);
 })();

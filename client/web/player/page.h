@@ -51,6 +51,9 @@ void FROM_PAGE(page_show_game)(const char *title, const char *heading, const cha
 // For the menu. `result` is that of the previous episode. Any of these may be empty.
 void FROM_PAGE(page_describe_world)(const char *scenario, const char *title, const char *goal,
                                     const char *instruction, const char *result);
+// What others must ask for to join the player. In a solo world all are empty or 0.
+void FROM_PAGE(page_describe_match)(const char *match, const char *scenario, const char *params,
+                                    int match_size);
 // Those that the menu offers, with a line break after each.
 void FROM_PAGE(page_list_worlds)(const char *scenarios);
 

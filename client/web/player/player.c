@@ -307,10 +307,9 @@ static void widen_to_rgba(const uint8_t *rgb, uint32_t *rgba, size_t count)
 static unsigned flags_of(const Session *session)
 {
     const Game *game = &session->game;
-    bool is_shared =
-        game->local_player.seat && simtrace_seat_match_size(game->local_player.seat) > 1;
     return (game->local_player.seat ? PAGE_GAME_HAS_WORLD : 0) |
-           (has_begun() ? PAGE_GAME_HAS_BEGUN : 0) | (is_shared ? PAGE_GAME_IS_SHARED : 0) |
+           (has_begun() ? PAGE_GAME_HAS_BEGUN : 0) |
+           (game_is_shared(game) ? PAGE_GAME_IS_SHARED : 0) |
            (session->is_study ? PAGE_GAME_IS_STUDY : 0) |
            (game->is_quitting ? PAGE_GAME_IS_QUITTING : 0) |
            (player.offers_worlds && player.has_listed_worlds ? PAGE_GAME_OFFERS_WORLDS : 0) |
@@ -332,6 +331,18 @@ static void list_buttons(const Game *game)
     }
 }
 
+// Those who name the same match, or ask for the same world, play together.
+static void describe_match(const Game *game)
+{
+    const Join *join = game_is_shared(game) ? &game->local_player.seat->join : NULL;
+    if (!join)
+        page_describe_match("", "", "", 0);
+    else if (join->setup.match_name[0])
+        page_describe_match(join->setup.match_name, "", "", 0);
+    else
+        page_describe_match("", game->scenario, join->setup.params, join->match_size);
+}
+
 static void fill_menu(const Game *game)
 {
     const Bytes *names = &game->client->scenario_names;
@@ -339,6 +350,7 @@ static void fill_menu(const Game *game)
         page_list_worlds((const char *)names->items);
     player.has_listed_worlds = names->count > 0;
     list_buttons(game);
+    describe_match(game);
     const SimtraceSeat *seat = game->local_player.seat;
     if (seat)
         page_describe_world(game->scenario, game_title(game), game_goal(game),

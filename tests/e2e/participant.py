@@ -67,9 +67,9 @@ class StudyClient(Client):
     def start(self, **fields):
         """Returns a seat that has played a frame, and is paused so that it does not stall."""
         seat = self.join(**ROUND, **fields)
-        seat.act(Action())
         self.send("pause", {"seat": seat.number, "frame": 1})
-        seat.wait_frame(0)
+        seat.act(Action())
+        self.wait(lambda: seat.closed or seat.latest.frame >= 0)
         return seat
 
     def play(self, forward=1, **fields):

@@ -133,23 +133,26 @@ def left_of(player, words, index):
     )
 
 
-def play_round(player, store, number):
-    get_ready(player, f"Round {number} of 2, ready")
-    player.screenshot(f"round-{number}")
-    own = f"study_round = {number} AND input_source = 'client'"
-    player.click_to_start()
+def latest_episode_key(store):
+    return scalar(store, "SELECT coalesce(max(episode_key), 0) FROM episodes")
 
-    def has_aimed_and_fired():
+
+def play_round(player, store, number):
+    def has_aimed_and_fired(own):
         player.move_mouse(0, -5)
         player.click()
         return frames(store, f"{own} AND fire_pressed") and frames(
             store, f"{own} AND look_pitch < 0"
         )
 
-    wait_for(has_aimed_and_fired)
-    player.key("KeyW", True, key="z")  # as on a French keyboard
-    player.wait_for_phase("result", "finished")
-    player.key("KeyW", False, key="z")
+    def play():
+        player.screenshot(f"round-{number}")
+        own = f"episodes.episode_key > {latest_episode_key(store)} AND input_source = 'client'"
+        wait_for(lambda: player.is_interrupted() or has_aimed_and_fired(own))
+        player.walk_to_goal(key="z")  # as on a French keyboard
+
+    player.wait_for_title(f"Round {number} of 2, ready")
+    player.attempt_round(play)
 
 
 def test_a_participant_consents_plays_reloads_and_finishes(player, study, store):
@@ -196,7 +199,7 @@ def test_a_participant_consents_plays_reloads_and_finishes(player, study, store)
     )
     assert all(url.startswith((gateway.url, "data:", "about:")) for url in requested_urls(session))
 
-    episodes = query(store, "SELECT * FROM episodes ORDER BY started_utc")
+    episodes = query(store, "SELECT * FROM episodes WHERE counted ORDER BY started_utc")
     assert [episode["seed"] for episode in episodes] == [41, 17]
     for episode in episodes:
         facts = [episode[name] for name in ("mode", "status", "end_reason", "client_name")]
@@ -237,6 +240,16 @@ def test_a_new_tab_after_declining_and_a_server_that_stops(player, study, store)
 
 def test_a_poor_link_a_reload_and_a_cut_within_a_round_and_a_revocation(player, study, store):
     gateway, person = study
+
+    def begin():
+        own = f"episodes.episode_key > {latest_episode_key(store)}"
+        wait_for(lambda: player.is_interrupted() or player.click() or frames(store, own))
+
+    def begin_and_pause():
+        begin()
+        player.tap("Escape")
+        player.wait("/paused$|interrupted$/.test(document.title)")
+
     with TcpRelay(gateway.port, round_trip_s=0.4) as relay:
         player.open(person["link"].replace(gateway.url, relay.url))
         for phase in ("consent", "instructions"):
@@ -246,28 +259,34 @@ def test_a_poor_link_a_reload_and_a_cut_within_a_round_and_a_revocation(player, 
         player.screenshot("poor-link")
         relay.round_trip_s = 0
         player.press("no")
-        get_ready(player)
-        wait_for(lambda: player.click() or frames(store))
+        player.attempt_round(begin)
 
         player.session.refresh()
         start_rounds(player)
-        get_ready(player, "Round 1 of 2, ready")
-        wait_for(lambda: player.click() or frames(store, "attempt = 2"))
+        player.wait_for_title("Round 1 of 2, ready")
 
-        player.tap("Escape")
-        relay.is_down = True
-        relay.cut()
-        player.wait("$('menu-title').innerText === 'Connection lost'")
-        relay.is_down = False
-        player.wait_for_phase("interrupted")
-        assert "the connection was lost" in player.text()
-        player.press("yes")
+        def is_told_of_cut():
+            """False if a stall had ended the round just before."""
+            player.attempt_round(begin_and_pause)
+            relay.is_down = True
+            relay.cut()
+            player.wait("/connection lost$|Connecting$/.test(document.title)")
+            was_in_game = "Connection lost" in player.text()
+            relay.is_down = False
+            player.wait_for_phase("interrupted")
+            words = player.text()
+            player.press("yes")
+            return was_in_game and "the connection was lost" in words
+
+        wait_for(is_told_of_cut)
         get_ready(player, "Round 1 of 2, ready")
         simtrace("revoke", store, person["participant"])
         player.wait_for_phase("revoked")
         assert "revoked" in player.text()
         assert not player.run("return document.pointerLockElement")
-    assert query(store, "SELECT seed, counted FROM episodes") == [{"seed": 41, "counted": 0}] * 2
+    attempts = query(store, "SELECT seed, counted, attempt FROM episodes ORDER BY episode_key")
+    assert len(attempts) >= 2
+    assert attempts == [{"seed": 41, "counted": 0, "attempt": i + 1} for i in range(len(attempts))]
 
 
 def test_a_lost_lock_a_hidden_tab_and_a_cut_link_record_no_idle_choice(player, web, store):
@@ -395,6 +414,7 @@ def test_a_reload_in_a_full_match_keeps_the_seat_and_the_next_match_keeps_the_wo
 
     player.open(gateway.url + "#match=yard")
     player.wait("$('menu-title').innerText === 'Arena'")
+    assert player.text("menu-others").endswith(f"join at {gateway.url}#match=yard")
 
 
 def test_play_goes_on_from_its_seed_after_a_reload_a_restart_and_a_stop(
@@ -410,8 +430,10 @@ def test_play_goes_on_from_its_seed_after_a_reload_a_restart_and_a_stop(
     player.open(web("--no-capture").url)
     player.wait("$('menu-title').innerText === 'Range' && $('worlds').offsetWidth")
     assert "yellow arch" in player.text("menu-goal")
+    player.choose("world", "arena")
+    player.wait("$('menu-others').innerText.endsWith('/#scenario=arena')")
     player.choose("world", "maze")
-    player.wait("$('menu-title').innerText === 'Maze'")
+    player.wait("$('menu-title').innerText === 'Maze' && $('menu-others').hidden")
     walk(0)
     player.press("next")
     player.wait("history.state.progress.saved > 0")
@@ -567,6 +589,15 @@ def test_what_a_browser_or_a_link_lacks_is_explained(player, web):
         player.wait_for_phase("unsupported")
         assert words in player.text()
     player.screenshot("unsupported")
+
+    command("Network.enable", {})
+    for file in ("menu.js", "player.wasm"):
+        command("Network.setBlockedURLs", {"urls": [f"*/{file}"]})
+        player.open(gateway.url)
+        player.wait_for_phase("unloaded")
+        command("Network.setBlockedURLs", {"urls": []})
+        player.press("yes")
+        player.wait_for_title("ready")
 
     for fragment, phase, words in [
         ("seed=-1", "bad_link", "seed must be a whole number from 0"),

@@ -1,5 +1,6 @@
 """The main path of the browser player in Firefox. test_browser.py has the rest, in Chromium."""
 
+import itertools
 import json
 import platform
 import shutil
@@ -13,6 +14,7 @@ from web_client import Gateway
 HALL = """
 function Build(World)
   World:SetDescription{ Title = "Hall", Goal = "Walk a few steps." }
+  World:SetTimeLimit(600)
   World:AddStart(FVector(0, 0, 96))
   World:SpawnBox{ Location = FVector(0, 0, -10), Size = FVector(4000, 4000, 20), Checker = 100 }
 end
@@ -26,9 +28,12 @@ end
     not shutil.which("firefox-esr") and platform.freedesktop_os_release()["ID"] != "debian",
     reason="only Debian packages firefox-esr",
 )
-def test_a_person_plays_pauses_reloads_and_reaches_the_goal(spawn, store, tmp_path_factory):
+def test_a_person_plays_pauses_reloads_and_reaches_the_goal(
+    spawn, store, start_daemon, tmp_path_factory
+):
     world = tmp_path_factory.mktemp("world") / "hall.lua"
     world.write_text(HALL)
+    start_daemon("--grace", 600)  # a busy machine may take long over the reload
     gateway = Gateway(spawn, store, "--no-capture", "--scenario", world)
 
     def frames(where):
@@ -42,8 +47,10 @@ def test_a_person_plays_pauses_reloads_and_reaches_the_goal(spawn, store, tmp_pa
         player.screenshot("firefox-menu")
         player.take_mouse()
 
+        steps = itertools.cycle([-2, 2])  # the pointer may not leave the window
+
         def has_aimed_and_fired():
-            player.move_mouse(0, -2)
+            player.move_mouse(0, next(steps))
             player.click()
             return frames("fire_pressed") and frames("look_pitch != 0")
 

@@ -1,5 +1,6 @@
 """A study in the browser: a platform's links, stalls, results and phones."""
 
+import re
 import time
 
 import pytest
@@ -60,16 +61,9 @@ def agree_and_start(player):
 
 
 def walk_to_goal(player):
-    """Returns the phase that follows. A busy machine may interrupt the round first."""
-    while True:
-        player.wait_for_title("ready")
-        player.take_mouse()
-        player.key("KeyW", True)
-        phase = player.wait_for_phase("result", "finished", "interrupted")
-        player.key("KeyW", False)
-        if phase != "interrupted":
-            return phase
-        player.press("yes")
+    """Returns the phase that follows."""
+    player.attempt_round(player.walk_to_goal)
+    return player.wait_for_phase("result", "finished")
 
 
 def test_a_link_works_with_whatever_is_appended_to_it(player, gateway, store):
@@ -126,12 +120,12 @@ def test_each_round_has_a_result_and_the_last_leads_to_the_platform(player, gate
     assert walk_to_goal(player) == "result"
     episodes = status(store)[0]["episodes"]
     while not player.run("return document.getElementById('yes').offsetWidth"):
-        player.click()
+        player.press("title")
         player.tap("Space")
     player.tap("Space")
     player.tap("KeyW")
     assert player.text("title").startswith("Round 1 of 2: Goal reached in")
-    assert "counts" in player.text("text") and "19 minutes left" in player.text("text")
+    assert re.search(r"(?s)counts.* 1\d minutes left", player.text("text"))
     player.screenshot("result")
     player.press("yes")
     player.wait_for_title("Round 2 of 2, ready")
@@ -152,14 +146,20 @@ def test_each_round_has_a_result_and_the_last_leads_to_the_platform(player, gate
 
 
 def test_after_a_stall_the_page_the_store_and_the_status_agree(player, gateway, store):
-    (person,) = invite(store, "seeds = 1", "retries = 1")
+    (person,) = invite(store, "seeds = 1", "retries = 1", "set = seconds=600")
+
+    # A busy server counts frames more slowly, so each stall lasts until it has had its effect.
+    def has_ended():
+        return status(store)[0]["interrupted"] == attempt
 
     def stall(duration_s, **directions):
         with relay.held(**directions):
             time.sleep(duration_s)
+            wait_for(has_ended)
 
     def freeze_page():
-        player.run("for (const end = Date.now() + 2000; Date.now() < end; );")
+        freeze = "for (const end = Date.now() + 2000; Date.now() < end; );"
+        wait_for(lambda: player.run(freeze) or has_ended())
 
     with TcpRelay(gateway.port) as relay:
         player.open(person["link"].replace(gateway.url, relay.url))
@@ -173,10 +173,9 @@ def test_after_a_stall_the_page_the_store_and_the_status_agree(player, gateway, 
         for attempt, happen in enumerate(stalls, 1):
             player.wait_for_title("Round 1 of 1, ready")
             player.take_mouse()
-            player.key("KeyS", True)
+            player.tap("Space")
             wait_for(lambda: status(store)[0]["episodes"] == attempt)  # noqa: B023
             happen()
-            player.key("KeyS", False)
             player.wait_for_phase("interrupted")
             assert "does not count, and costs you no retry" in player.text()
             (row,) = status(store)

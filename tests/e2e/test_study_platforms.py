@@ -77,12 +77,30 @@ def test_an_id_stays_out_of_exports_and_goes_with_a_withdrawal(store, start_daem
 
 def test_no_round_starts_after_the_time_limit_and_one_that_has_is_finished(store, start_daemon):
     add_study(store, "seeds = 1-3", "capture = no", "time_limit = 1.5 s")
-    player, idler = enrol(store, "--count", 2)
     daemon = start_daemon()
-    with Participant(player, daemon) as person, Participant(idler, daemon) as other:
+
+    def agree_and(act):
+        """A busy machine may let the time run out first. Someone new then takes the turn."""
+        (file,) = enrol(store)
+        person = Participant(file, daemon)
         assert person.place["time_left_s"] == 2
-        seat = person.agree().start()
-        assert other.agree().join(**ROUND).wait_closed()["code"] == "empty"
+        person.send("consent", {"agree": True})
+        person.wait(lambda: person.place["stage"] != "consent")
+        if seat := act(person):
+            return file, person, seat
+        person.close()
+        return None
+
+    def start(person):
+        seat = person.start()
+        return not seat.closed and seat
+
+    def wait_unplayed(person):
+        return person.join(**ROUND).wait_closed()["code"] == "empty"
+
+    player, person, seat = wait_for(lambda: agree_and(start))
+    idler, other, _ = wait_for(lambda: agree_and(wait_unplayed))
+    with person, other:
         assert other.wait_stage("finished").place["out_of_time"]
         assert other.place["completion_code"] == "" and other.refusal() == "finished"
 
@@ -129,15 +147,22 @@ def test_a_second_of_filled_frames_interrupts_a_round_at_once(store, start_daemo
 def test_a_page_holds_its_link_only_while_it_answers_pings(store, spawn):
     gateway = Gateway(spawn, store)
     add_study(store, "seeds = 1", "capture = no")
-    (made,) = simtrace_json("study", "invite", store)
-    with WebParticipant(gateway, made["invite"], hello=False) as hidden_tab:
-        hidden_tab.send("hello", {"protocol": PROTOCOL, "timeout_s": 1})
-        hidden_tab.wait_stage("consent")
-        with WebParticipant(gateway, made["invite"]).wait_stage("elsewhere") as new_tab:
-            until = time.monotonic() + 3
-            while time.monotonic() < until:
-                hidden_tab.poll(20)
-                new_tab.poll(20)
-            assert new_tab.place["stage"] == "elsewhere"
-            # Any page is dropped after 30 seconds.
-            new_tab.wait(lambda: new_tab.place["stage"] == "consent", 20)
+
+    def holds_link():
+        """False also if a busy machine has kept the hidden tab from answering."""
+        (made,) = simtrace_json("study", "invite", store)
+        with WebParticipant(gateway, made["invite"], hello=False) as hidden_tab:
+            hidden_tab.send("hello", {"protocol": PROTOCOL, "timeout_s": 1})
+            hidden_tab.wait_stage("consent")
+            with WebParticipant(gateway, made["invite"]) as new_tab:
+                new_tab.wait(lambda: new_tab.place)
+                until = time.monotonic() + 3
+                while time.monotonic() < until:
+                    hidden_tab.poll(20)
+                    new_tab.poll(20)
+                if new_tab.place["stage"] != "elsewhere":
+                    return False
+                # Any page is dropped after 30 seconds.
+                return new_tab.wait(lambda: new_tab.place["stage"] == "consent", 20)
+
+    wait_for(holds_link)

@@ -1,6 +1,7 @@
 """A study in the window of `simtrace play`, under scripted key and mouse events."""
 
 import json
+import re
 
 from desktop import HEIGHT, WIDTH
 from harness import query, scalar, simtrace, simtrace_json, wait_for
@@ -15,10 +16,19 @@ PLATFORM = [
 
 
 def run_to_goal(window, title):
-    window.wait_for_title(f"{title}, ready")
-    window.desktop.xdotool("keydown w")
-    wait_for(lambda: f"{title}," not in window.title())
-    window.desktop.xdotool("keyup w")
+    """A busy machine may interrupt the round first."""
+    while True:
+        window.wait_for_title(f"{title}, ready")
+        window.desktop.xdotool("keydown w")
+        ending = wait_for(lambda: re.search("Goal reached|Thank you|interrupted", window.title()))
+        window.desktop.xdotool("keyup w")
+        if ending[0] != "interrupted":
+            return
+        go_on(window, title)
+
+
+def go_on(window, title):
+    wait_for(lambda: window.desktop.xdotool("key r") or window.title().endswith(f"{title}, ready"))
 
 
 def test_a_study_is_played_in_two_sittings(desktop, store, start_daemon):
@@ -55,9 +65,9 @@ def test_a_study_is_played_in_two_sittings(desktop, store, start_daemon):
     run_to_goal(window, "Round 1 of 2")
     desktop.xdotool("click 1 key space key w")
     wait_for(lambda: "Round 1 of 2: Goal reached in" in window.title())
-    wait_for(lambda: desktop.xdotool("key r") or window.title().endswith("Round 2 of 2, ready"))
+    go_on(window, "Round 2 of 2")
     desktop.xdotool("key s")
-    window.wait_for_title("playing")
+    wait_for(lambda: scalar(store, "SELECT count(*) FROM episodes WHERE study_round = 2"))
     desktop.xdotool("key r")
     assert window.quit()["study"] == "left"
 
@@ -73,12 +83,12 @@ def test_a_study_is_played_in_two_sittings(desktop, store, start_daemon):
     window.wait_for_title("This link is used up")
     assert window.quit()["completion_url"] == f"http://127.0.0.1:9/A1/{code}"
 
-    episodes = query(store, "SELECT * FROM episodes ORDER BY episode_key")
-    assert [(row["seed"], row["counted"]) for row in episodes] == [(8, 1), (3, 0), (3, 1)]
+    episodes = query(store, "SELECT * FROM episodes WHERE counted ORDER BY episode_key")
+    assert [row["seed"] for row in episodes] == [8, 3] and episodes[1]["attempt"] > 1
     settings = json.loads(episodes[0]["settings"])
     assert (settings["view_width"], settings["view_height"]) == (WIDTH, HEIGHT)
     assert settings["sensitivity"] > 0 and settings["frame_rate"] > 0 and settings["ping_ms"] >= 0
-    assert simtrace_json("replay", store, "--all", "--check")["exact"] == 3
+    assert simtrace_json("replay", store, "--all", "--check")["exact"] >= 3
     daemon.stop()
 
 

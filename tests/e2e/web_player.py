@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from harness import PATIENCE_S, wait_for
+from harness import PATIENCE_S
 
 KEYS = {"KeyW": "w", "KeyA": "a", "KeyD": "d", "KeyR": "r", "Space": " ", "Escape": "Escape"}
 
@@ -82,9 +82,23 @@ class Player:
         self.press("play")
         self.wait("document.pointerLockElement && $('menu').hidden")
 
-    def click_to_start(self):
-        """Just after the click that took the mouse, the game takes another for a double click."""
-        wait_for(lambda: self.click() or self.session.title.endswith("playing"))
+    def is_interrupted(self):
+        return self.run("return document.body.dataset.phase === 'interrupted'")
+
+    def attempt_round(self, play):
+        """Calls `play` with the mouse taken, and again whenever a busy machine interrupts it."""
+        while True:
+            self.wait_for_title("ready")
+            self.take_mouse()
+            play()
+            if not self.is_interrupted():
+                return
+            self.press("yes")
+
+    def walk_to_goal(self, key=None):
+        self.key("KeyW", True, key)
+        self.wait_for_phase("result", "finished", "interrupted")
+        self.key("KeyW", False, key)
 
     def key(self, code, is_down, key=None):
         event = {

@@ -297,6 +297,7 @@ def test_scrubbing_moves_rgb_depth_inputs_and_events_together(recorded, out, pag
 def test_keys_the_timeline_and_the_buttons_steer_the_viewer(recorded, out, page):
     report(recorded, out, "--sample", 3)
     page.open(out)
+    page.wait_for_picture(0)
     assert page.sections() == SECTIONS
     assert "All 34 episodes are valid" in page.text("#verdict")
     assert len(page.all("#paths .faint .path")) == 34
@@ -322,6 +323,7 @@ def test_keys_the_timeline_and_the_buttons_steer_the_viewer(recorded, out, page)
 def test_the_list_has_every_episode_and_an_address_opens_one_of_the_sample(recorded, out, page):
     report(recorded, out, "--sample", 2)
     page.open(out)
+    page.wait_for_picture(0)  # which moves what is below it
     assert page.text("#episode-count") == "1 to 15 of 34 episodes"
     Select(page.one("#filter-mode")).select_by_value("bot")
     page.one("#sort-seed").click()
@@ -331,7 +333,7 @@ def test_the_list_has_every_episode_and_an_address_opens_one_of_the_sample(recor
     wait_for(lambda: "simtrace web" in page.text("#stage"))
 
     page.one("#clear-filters").click()
-    page.one("#filter-search").send_keys("REPLAY range")
+    page.one("#filter-search").send_keys("REPLAY range", Keys.ENTER)
     wait_for(lambda: page.text("#episode-count") == "1 episode")
     replay = page.one(".has-clip a").get_attribute("title")
     page.open_at_683_px(f"{(out / 'index.html').as_uri()}#episode={replay}&frame=30")

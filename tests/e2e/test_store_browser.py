@@ -296,7 +296,7 @@ def test_a_slow_or_huge_search_stops_nothing_and_a_deleted_episode_is_gone(spawn
     assert b"no episode" in browser.request(f"/api/picture?episode={first}&frame=29").body
 
 
-# The page
+# The page. The sanitized run of .ci/run leaves these out by the start of their names.
 
 
 @pytest.fixture(scope="module")
@@ -307,6 +307,8 @@ def browser():
 
 @pytest.fixture
 def page(browser, owner):
+    # Or only the hash would change, and the last test's viewer could still write to it.
+    browser.get("about:blank")
     browser.get(owner.url)
     page = Page(browser)
     wait_for(lambda: page.all("#episode-rows tr"))
@@ -319,7 +321,7 @@ def wait_for_count(page, text):
     wait_for(lambda: page.texts(".pager:has(+ [aria-busy=false]) #episode-count") == [text])
 
 
-def test_one_episode_is_found_among_10000_and_its_address_opens_it(page, owner, ids, recorded):
+def test_the_page_finds_one_of_10000_episodes_and_opens_its_address(page, owner, ids, recorded):
     browser, episode = page.browser, ids["needle"]
     wait_for_count(page, "1 to 50 of 10,000 episodes")
     assert owner.key not in browser.current_url and not page.all(f"[title='{episode}']")
@@ -337,6 +339,7 @@ def test_one_episode_is_found_among_10000_and_its_address_opens_it(page, owner, 
     assert page.text("td.tag") == MARKUP and page.all("img") == []
 
     page.one("td.scenario").click()
+    page.wait_for_picture(0)  # which moves what is below it
     wait_for(lambda: page.all("#event-list button"))
     assert MARKUP in page.text("#clip") and page.all("img") == []
     page.one("#event-list button").click()
@@ -358,9 +361,10 @@ def test_one_episode_is_found_among_10000_and_its_address_opens_it(page, owner, 
         assert np.array_equal(page.pixels(f"#{name}"), picture_of(expected[name]))
 
 
-def test_a_long_episode_is_loaded_in_parts_with_all_its_events(page, owner, ids, recorded):
+def test_the_page_loads_a_long_episode_in_parts_with_all_events(page, owner, ids, recorded):
     page.browser.get(f"{owner.origin}/#episode={ids['long']}")
     wait_for(lambda: any("log <b>late</b>" in item for item in page.texts("#event-list button")))
+    page.wait_for_picture(0)
     assert page.text("#event-list").count("instruction wander") == 1
     assert 'kill {"streak": 3}' in page.text("#event-list")
     assert "kill" in page.texts("#timeline-legend .swatch") and page.all("b") == []
@@ -380,7 +384,7 @@ def test_a_long_episode_is_loaded_in_parts_with_all_its_events(page, owner, ids,
     assert len(page.all(".map .path")) == 2 and "teleport (1)" in page.text("#event-kind")
 
 
-def test_each_failure_says_what_to_do(page, owner):
+def test_the_page_says_what_to_do_after_each_failure(page, owner):
     page.one("#filter-where").send_keys("sead = '<img src=x>'", Keys.ENTER)
     wait_for(lambda: "no such column: sead" in page.text("main"))
     page.browser.get(f"{owner.origin}/#episode=<img src=x>")

@@ -48,7 +48,8 @@ class Page:
         )
 
     def wait_for_picture(self, frame):
-        wait_for(lambda: re.match(rf"Picture of frame {frame}\b", self.text("#picture-frame")))
+        caption = rf"Picture of frame {frame}\b"
+        wait_for(lambda: re.match(caption, "".join(self.texts("#picture-frame"))))
 
     def pixels(self, selector):
         url = self.browser.execute_script("return arguments[0].toDataURL()", self.one(selector))

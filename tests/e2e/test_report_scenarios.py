@@ -14,11 +14,11 @@ from browser import chromium
 from harness import query, scalar, simtrace, simtrace_json, tamper
 
 # Every actor has the same name. The drone comes late, and a hit destroys it. The script notes what
-# each shot struck.
+# each shot struck. The word "goal" gives the world none.
 GALLERY = """local function wall(spawn, kind, x, y)
   local size = x == 0 and FVector.new(900, 20, 4000) or FVector.new(20, 900, 4000)
   return spawn(World, { Name = "thing", Location = FVector.new(x, y, 0), Size = size,
-                        Data = { Kind = kind } })
+                        Class = "goal", Data = { Kind = kind } })
 end
 function Build(World)
   World:AddStart(FVector.new(0, 0, 96))
@@ -127,6 +127,16 @@ def test_success_is_a_share_of_one_scenarios_finished_episodes(mixed, summary):
             None if has_no_goal else row["succeeded"] / row["finished"]
         )
     assert groups_of(summary)["house", "random"]["success_rate"] == 0
+
+
+def test_branches_do_not_change_the_figures_of_whole_episodes(store, tmp_path):
+    simtrace("collect", store, "--episodes", 1, "--no-capture")
+    simtrace("collect", store, "--episodes", 2, "--from", "last@100", "--no-capture")
+    found = simtrace_json("report", store, tmp_path / "report", "--sample", 0)
+    assert [(group["player"], group["episodes"]) for group in found["scenarios"]] == [
+        ("waypoints", 1),
+        ("waypoints (branch)", 2),
+    ]
 
 
 def test_an_incomplete_episode_counts_as_that_whatever_its_end_reason(mixed, summary):
@@ -283,14 +293,21 @@ return [...arguments[0].querySelectorAll("polygon")].map((shape) => {
   return [`${shape.classList} ${shape.textContent}`, top?.textContent];
 });"""
 
+COUNT_CUT_OFF = """const view = arguments[0].querySelector("svg svg").viewBox.baseVal;
+return [...arguments[0].querySelectorAll("polygon")].filter((shape) => {
+  const { x, y, width, height } = shape.getBBox();
+  return x < view.x || x + width > view.x + view.width ||
+         y < view.y || y + height > view.y + view.height;
+}).length;"""
 
-def test_the_page_has_no_pooled_rate_and_no_roof_hides_a_wall(mixed):
+
+def test_the_page_has_no_pooled_rate_and_its_maps_show_the_walls_and_rooms(mixed):
     with chromium() as browser:
         browser.get((mixed.parent / "report/index.html").as_uri())
         verdict = browser.find_element(By.ID, "verdict").text
         assert "%" not in verdict and "Incomplete\n3\n" in verdict
         rows = browser.find_element(By.CSS_SELECTOR, "#scenarios tbody").text
-        assert re.search(r"^arena .* no goal 0 0$", rows, re.M)
+        assert re.search(r"^arena .* not defined 0 0$", rows, re.M)
         assert re.search(r"^house random .* 0 of 1 \(0%\) 0 0$", rows, re.M)
 
         maze = browser.find_element(By.XPATH, "//*[@id='paths']/h3[.='maze']/following::figure[2]")
@@ -299,6 +316,11 @@ def test_the_page_has_no_pooled_rate_and_no_roof_hides_a_wall(mixed):
         assert not any(name.startswith("roof") for name in topmost.values())
         walls = [top for name, top in topmost.items() if name.startswith("actor wall")]
         assert walls and not any(top.startswith("floor") for top in walls)
+
+        house = browser.find_element(By.XPATH, "//*[@id='paths']/h3[.='house']/following::figure")
+        # The lawn, four fences, and four trees of two parts.
+        assert browser.execute_script(COUNT_CUT_OFF, house) == 13
+        assert browser.execute_script(COUNT_CUT_OFF, maze) == 0
         assert browser.get_log("browser") == []
 
 

@@ -9,17 +9,26 @@ void episode_player_kind(const EpisodeRow *row, char name[NAME_SIZE])
 {
     json_t *settings = json_loads(row->setup.settings, 0, NULL);
     const char *bot = json_string_value(json_object_get(settings, "bot"));
-    bool names_bot = bot && row->setup.mode == MODE_BOT && strlen(bot) < NAME_SIZE;
-    snprintf(name, NAME_SIZE, "%s", names_bot ? bot : MODE_NAMES[row->setup.mode]);
+    const char *suffix = row->branch_frame > 0 ? " (branch)" : "";
+    bool names_bot = bot && row->setup.mode == MODE_BOT && strlen(bot) + strlen(suffix) < NAME_SIZE;
+    snprintf(name, NAME_SIZE, "%s%s", names_bot ? bot : MODE_NAMES[row->setup.mode], suffix);
     json_decref(settings);
+}
+
+// Only running a script would tell for certain, so this errs toward true.
+static bool script_may_give_success(const Episode *episode)
+{
+    static const char *const WAYS_TO_END[] = {"EndEpisode", "CheckEnd", NULL};
+    static const char *const SUCCESS_WORDS[] = {"Success", "\"goal\"", "'goal'", NULL};
+    return episode_scripts_mention(episode, WAYS_TO_END) &&
+           episode_scripts_mention(episode, SUCCESS_WORDS);
 }
 
 WorldAims episode_world_aims(const Episode *episode)
 {
-    static const char *const SUCCESS_WORDS[] = {"Success", "\"goal\"", "'goal'", NULL};
     if (episode_is_foreign(&episode->row))
         return (WorldAims){true, true};
-    WorldAims aims = {episode_scripts_mention(episode, SUCCESS_WORDS), episode_is_shared(episode)};
+    WorldAims aims = {script_may_give_success(episode), episode_is_shared(episode)};
     Scene scene;
     if (!scene_decode(bytes_span(&episode->scene), &episode->assets, &scene, &(Error){0}))
         return aims;

@@ -29,13 +29,14 @@ static inline bool episode_is_player(const Episode *episode)
            !episode->row.parent_episode_id[0];
 }
 
-// The bot that the settings name, or else the mode.
+// The bot that the settings name, or else the mode. Branches are a kind of their own, since
+// another player brought them part of the way.
 void episode_player_kind(const EpisodeRow *row, char name[NAME_SIZE]);
 
 // What a world gives its player to achieve. A rate of something that it lacks would read as
 // failure.
 typedef struct WorldAims {
-    bool has_success; // a goal, or a script that names `Success` or "goal"
+    bool has_success; // a goal, or a script that may end an episode as a success
     bool has_targets; // a target or a character as it was built, or other pawns
 } WorldAims;
 

@@ -10,7 +10,7 @@ const groupTable = (headings, rows) => html("div", { class: "groups" }, table(["
 const remark = (text) => html("span", { class: "note" }, text);
 
 function successCell({ can_succeed, success_rate, succeeded, finished }) {
-  if (!can_succeed) return remark("no goal");
+  if (!can_succeed) return remark("not defined");
   return success_rate === null ? NOTHING : [`${number(succeeded)} of ${number(finished)} `, remark(`(${percent(succeeded, finished)})`)];
 }
 
@@ -23,7 +23,9 @@ function scenariosSection({ scenarios }) {
   };
   return [
     note("Successes are counted among the episodes that were played to their end. A stopped episode was ended from outside, as by quitting. ",
-      "An incomplete one was cut short by a crash, a lost client or a failed write, and exports leave it out."),
+      "An incomplete one was cut short by a crash, a lost client or a failed write, and exports leave it out. ",
+      scenarios.some((group) => !group.can_succeed) &&
+        ["Success is not defined where a world has no ", code("SetGoal"), ", and its scripts end no episode with ", code("Success = true"), "."]),
     groupTable(["Episodes", "Play", "Succeeded", "Stopped", "Incomplete"], scenarios.map(countsRow)),
     html("div", { id: "outcomes" }, html("h3", {}, "How they ended"), groupTable(["", ""], scenarios.map(endsRow))),
   ];

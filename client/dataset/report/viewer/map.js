@@ -32,10 +32,28 @@ function actorsAt({ outline, actor_changes }, frame) {
   return [...actors.values()].filter(Boolean);
 }
 
+const overlaps = (a, b) => a[0] <= b[1] && b[0] <= a[1] && a[2] <= b[3] && b[2] <= a[3];
+
+// The whole world, unless the paths stay under a roof. Then it is that building: whatever touches the paths, whatever
+// touches that, and so on. Floors are left out, since the ground touches everything.
+function extentToShow(outline, points) {
+  if (!outline) return extentOf(points);
+  const shapes = outline.actors.map((actor) => ({ ...actor, extent: extentOf(actor.corners) }));
+  const roofs = shapes.filter((shape) => shape.is_overhead);
+  const isIndoors = points.every(([x, y]) => roofs.some((roof) => overlaps(roof.extent, [x, x, y, y])));
+  const extentWith = (shown) => extentOf([...points, ...outline.goal ?? [], ...shown.flatMap((shape) => shape.corners)]);
+  if (!isIndoors) return extentWith(shapes);
+  for (let building = []; ;) {
+    const extent = extentWith(building);
+    const touching = shapes.filter((shape) => (shape.is_overhead || !shape.is_floor) && overlaps(shape.extent, extent));
+    if (touching.length === building.length) return extent;
+    building = touching;
+  }
+}
+
 // Gives the drawing, with the course and its axes, and the means to put more on it.
 function drawMap(width, maxHeight, outline, points) {
-  const course = outline ? [outline.goal ?? [], ...outline.actors.map((actor) => actor.corners)].flat() : [];
-  const [minX, maxX, minY, maxY] = extentOf([...course, ...points]);
+  const [minX, maxX, minY, maxY] = extentToShow(outline, points);
   const left = 46, top = 6, below = 36;
   const scale = Math.min((width - left - 8) / (maxX - minX), (maxHeight - top - below) / (maxY - minY));
   const right = left + (maxX - minX) * scale;

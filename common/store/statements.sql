@@ -6,7 +6,7 @@ SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) AS obj
 FROM pragma_application_id, pragma_user_version;
 
 -- name: find_damage
-SELECT quick_check FROM pragma_quick_check(1) WHERE quick_check != 'ok';
+SELECT quick_check FROM pragma_quick_check WHERE quick_check != 'ok' LIMIT 1;
 
 -- name: configure_writer
 PRAGMA synchronous = FULL;             -- anything less can lose a commit to a power cut

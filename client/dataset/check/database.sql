@@ -5,7 +5,7 @@ SELECT page_size, page_count FROM pragma_page_size, pragma_page_count;
 
 -- name: check_integrity
 SELECT 'SQLite finds it damaged: ' || integrity_check
-FROM pragma_integrity_check(10) WHERE integrity_check != 'ok';
+FROM pragma_integrity_check WHERE integrity_check != 'ok' LIMIT 10;
 
 -- name: check_left_recording
 SELECT episode_id || ' was recording when its daemon died. The next daemon marks it incomplete'

@@ -1,11 +1,11 @@
 #include "client/util/parallel.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "client/util/interrupt.h"
 #include "common/base/c_locale.h"
+#include "common/base/cores.h"
 #include "common/base/memory.h"
 
 #define THREADS_MAX 64
@@ -110,8 +110,7 @@ static void *help(void *run)
 
 static int core_count(void)
 {
-    cpu_set_t allowed;
-    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    int cores = cores_available();
     // For one of many commands on a machine, as a scheduler runs them.
     const char *limit = getenv("SIMTRACE_THREADS");
     long threads = limit ? strtol(limit, NULL, 10) : 0;

@@ -30,8 +30,14 @@ void malloc_prefer_huge_pages(void)
 
 size_t malloc_used_bytes(void)
 {
+#if __GLIBC_PREREQ(2, 33)
     struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
+#else
+    // Each count wraps at 4 GiB. That only makes malloc_release_unused trim more often.
+    struct mallinfo heap = mallinfo();
+    return (size_t)(unsigned)heap.uordblks + (unsigned)heap.hblkhd;
+#endif
 }
 
 void malloc_release_unused(size_t resident_bytes)

@@ -2,6 +2,7 @@
 // here, once for a face or a row, the kernels spread over pixels.
 #pragma once
 
+#include "common/base/shuffle.h"
 #include "common/render/atlas_kernels.h"
 #include "common/render/light_kernels.h"
 #include "common/render/view.h"
@@ -83,8 +84,7 @@ static inline Terms terms_of(Vec3 vector)
 // Of the quantity dot(cross(a, b), point - eye).
 static inline Terms terms_across(const EyeRayTerms *eye_rays, Terms a, Terms b)
 {
-    Terms zxy = a * __builtin_shufflevector(b, b, 1, 2, 0, 3) -
-                __builtin_shufflevector(a, a, 1, 2, 0, 3) * b;
+    Terms zxy = a * SHUFFLE(b, b, 1, 2, 0, 3) - SHUFFLE(a, a, 1, 2, 0, 3) * b;
     return eye_rays->x * zxy[1] + eye_rays->y * zxy[2] + eye_rays->z * zxy[0];
 }
 

@@ -3,6 +3,7 @@
 
 #include <immintrin.h>
 
+#include "common/base/shuffle.h"
 #include "common/render/kernels.h"
 
 #define SIMD_TARGET __attribute__((target("avx2")))
@@ -163,8 +164,8 @@ SIMD_INLINE Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES
 
 SIMD_TARGET static inline void store_interleaved(float *memory, Words even, Words odd)
 {
-    store(memory, __builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11));
-    store(memory + LANES, __builtin_shufflevector(even, odd, 4, 12, 5, 13, 6, 14, 7, 15));
+    store(memory, SHUFFLE(even, odd, 0, 8, 1, 9, 2, 10, 3, 11));
+    store(memory + LANES, SHUFFLE(even, odd, 4, 12, 5, 13, 6, 14, 7, 15));
 }
 
 SIMD_TARGET static inline void store_one_byte(uint8_t *memory, Words words)

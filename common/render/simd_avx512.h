@@ -4,6 +4,7 @@
 #include <immintrin.h>
 
 #include "common/base/cpu_features.h"
+#include "common/base/shuffle.h"
 #include "common/render/kernels.h"
 
 #define SIMD_TARGET __attribute__((target(CPU_AVX512)))
@@ -166,10 +167,9 @@ SIMD_INLINE Pairs load_pairs(const uint32_t *words, const uint32_t indices[LANES
 
 SIMD_TARGET static inline void store_interleaved(float *memory, Words even, Words odd)
 {
-    store(memory, __builtin_shufflevector(even, odd, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6,
-                                          22, 7, 23));
-    store(memory + LANES, __builtin_shufflevector(even, odd, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28,
-                                                  13, 29, 14, 30, 15, 31));
+    store(memory, SHUFFLE(even, odd, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23));
+    store(memory + LANES,
+          SHUFFLE(even, odd, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31));
 }
 
 SIMD_TARGET static inline void store_one_byte(uint8_t *memory, Words words)

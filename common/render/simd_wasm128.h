@@ -3,6 +3,7 @@
 
 #include <wasm_simd128.h>
 
+#include "common/base/shuffle.h"
 #include "common/render/kernels.h"
 
 #define SIMD_TARGET
@@ -57,8 +58,7 @@ static inline Floats square_root(Floats values)
 
 static inline Floats least_of_pairs(Floats a, Floats b)
 {
-    return least(__builtin_shufflevector(a, b, 0, 2, 4, 6),
-                 __builtin_shufflevector(a, b, 1, 3, 5, 7));
+    return least(SHUFFLE(a, b, 0, 2, 4, 6), SHUFFLE(a, b, 1, 3, 5, 7));
 }
 
 static inline Words truncated(Floats values)
@@ -156,8 +156,8 @@ static inline Pairs load_pairs(const uint32_t *words, const uint32_t indices[LAN
 
 static inline void store_interleaved(float *memory, Words even, Words odd)
 {
-    store(memory, __builtin_shufflevector(even, odd, 0, 4, 1, 5));
-    store(memory + LANES, __builtin_shufflevector(even, odd, 2, 6, 3, 7));
+    store(memory, SHUFFLE(even, odd, 0, 4, 1, 5));
+    store(memory + LANES, SHUFFLE(even, odd, 2, 6, 3, 7));
 }
 
 static inline void store_one_byte(uint8_t *memory, Words words)

@@ -1,5 +1,6 @@
 #include "common/scene/skinning.h"
 
+#include "common/base/shuffle.h"
 #include "common/scene/scene.h"
 
 // Of a coordinate, by which rounding to floats may move a vertex out of its bones' boxes.
@@ -215,9 +216,8 @@ void posed_mesh_skin(PosedMesh *posed, const Mesh *rest)
 
 static SkinVector skin_cross(SkinVector a, SkinVector b)
 {
-    SkinVector zxy = a * __builtin_shufflevector(b, b, 1, 2, 0, 3) -
-                     __builtin_shufflevector(a, a, 1, 2, 0, 3) * b;
-    return __builtin_shufflevector(zxy, zxy, 1, 2, 0, 3);
+    SkinVector zxy = a * SHUFFLE(b, b, 1, 2, 0, 3) - SHUFFLE(a, a, 1, 2, 0, 3) * b;
+    return SHUFFLE(zxy, zxy, 1, 2, 0, 3);
 }
 
 // By the matrix of cofactors, which keeps them square to a surface that a bone has stretched.

@@ -13,9 +13,20 @@ enum {
     USE_TESTED_NONZERO = 1 << 7, // key and key ~= 0, of any table or none
 };
 
+// The caller frees it. Jansson takes a key's length only from 2.14.
+static char *copy_key(const char *name, size_t length)
+{
+    char *key = text_duplicate(name);
+    key[length] = '\0';
+    return key;
+}
+
 static json_int_t uses_of(const ParamUses *uses, const char *name, size_t length)
 {
-    return json_integer_value(json_object_getn(uses->names, name, length));
+    char *key = copy_key(name, length);
+    json_int_t found = json_integer_value(json_object_get(uses->names, key));
+    free(key);
+    return found;
 }
 
 static bool has_use(const ParamUses *uses, const char *name, int wanted)
@@ -25,8 +36,9 @@ static bool has_use(const ParamUses *uses, const char *name, int wanted)
 
 static void add_use(ParamUses *uses, const char *name, size_t length, int use)
 {
-    json_object_setn_new(uses->names, name, length,
-                         json_integer(uses_of(uses, name, length) | use));
+    char *key = copy_key(name, length);
+    json_object_set_new(uses->names, key, json_integer(uses_of(uses, name, length) | use));
+    free(key);
 }
 
 // Reading a script

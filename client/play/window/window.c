@@ -25,16 +25,28 @@ static bool is_set(const char *variable)
     return value && *value;
 }
 
+// Through the environment, because SDL has a hint for the driver only from 2.0.22.
+static bool start_driver(const char *name)
+{
+    setenv("SDL_VIDEODRIVER", name, 1);
+    bool ok = SDL_Init(SDL_INIT_VIDEO) == 0;
+    unsetenv("SDL_VIDEODRIVER");
+    return ok;
+}
+
 // Left to itself, SDL settles for a driver that shows nothing.
 static bool find_display(Error *error)
 {
     bool has_x11 = is_set("DISPLAY"), has_wayland = is_set("WAYLAND_DISPLAY");
-    if (!has_x11 && !has_wayland && !is_set("SDL_VIDEODRIVER"))
+    bool is_chosen = is_set("SDL_VIDEODRIVER");
+    if (!has_x11 && !has_wayland && !is_chosen)
         return error_failed(error,
                             "there is no display to open a window on. Run this on a desktop, "
                             "with --server or --invite to reach a remote machine");
-    SDL_SetHint(SDL_HINT_VIDEODRIVER, !has_wayland ? "x11" : has_x11 ? "x11,wayland" : "wayland");
-    return SDL_Init(SDL_INIT_VIDEO) == 0 ||
+    bool ok = is_chosen
+                  ? SDL_Init(SDL_INIT_VIDEO) == 0
+                  : (has_x11 && start_driver("x11")) || (has_wayland && start_driver("wayland"));
+    return ok ||
            error_failed(error,
                         "cannot open the display: %s. Check DISPLAY or WAYLAND_DISPLAY, or run "
                         "this on a desktop",

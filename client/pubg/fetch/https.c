@@ -15,12 +15,18 @@
 #define RATE_LIMIT_PERIOD_S 60
 #define INTERRUPT_CHECK_MS 100
 
+// The response headers that say how long to wait. Each is empty if it was not sent.
+typedef struct RateHeaders {
+    char date[64], reset[64], retry_after[64];
+} RateHeaders;
+
 typedef struct Transfer {
     const Request *request;
     CURL *curl;
     CURLU *url;
     struct curl_slist *headers;
     size_t bytes;
+    RateHeaders rate;
     Error *error; // of a callback
 } Transfer;
 
@@ -84,6 +90,26 @@ static size_t on_bytes(char *data, size_t one, size_t size, void *context)
     return keep(transfer, (Span){(const uint8_t *)data, size}, transfer->error) ? size : 0;
 }
 
+// libcurl keeps the headers itself only from 7.83.
+static size_t on_header(char *data, size_t one, size_t size, void *context)
+{
+    (void)one;
+    RateHeaders *rate = context;
+    char line[128], name[32], value[64];
+    TEXT_FORMAT(line, "%.*s", (int)MIN(size, sizeof line - 1), data);
+    if (sscanf(line, "%31[^:]: %63[^\r\n]", name, value) != 2)
+        return size;
+    for (size_t end = strlen(value); end > 0 && strchr(" \t", value[end - 1]); end--)
+        value[end - 1] = '\0';
+    if (strcasecmp(name, "Date") == 0)
+        TEXT_COPY(rate->date, value);
+    else if (strcasecmp(name, "X-RateLimit-Reset") == 0)
+        TEXT_COPY(rate->reset, value);
+    else if (strcasecmp(name, "Retry-After") == 0)
+        TEXT_COPY(rate->retry_after, value);
+    return size;
+}
+
 static int on_progress(void *context, curl_off_t to_receive, curl_off_t received,
                        curl_off_t to_send, curl_off_t sent)
 {
@@ -106,6 +132,8 @@ static void configure(Transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer->rate);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
@@ -123,6 +151,7 @@ static void configure(Transfer *transfer)
 static bool exchange(Transfer *transfer, Error *error)
 {
     transfer->bytes = 0;
+    transfer->rate = (RateHeaders){0};
     error->kind = ERROR_NONE;
     CURLcode code = curl_easy_perform(transfer->curl);
     if (code != CURLE_OK && error->kind == ERROR_NONE)
@@ -134,23 +163,15 @@ static bool exchange(Transfer *transfer, Error *error)
 
 // Waiting
 
-static const char *header_of(const Transfer *transfer, const char *name)
-{
-    struct curl_header *header;
-    return curl_easy_header(transfer->curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
-               ? header->value
-               : "";
-}
-
 // The reset is a time on the server's clock, which need not agree with ours.
 static int64_t seconds_to_wait(const Transfer *transfer)
 {
-    int64_t reset_s, after_s, now_s = curl_getdate(header_of(transfer, "Date"), NULL);
+    int64_t reset_s, after_s, now_s = curl_getdate(transfer->rate.date, NULL);
     if (now_s < 0)
         now_s = clock_utc_ms() / 1000;
-    if (text_to_int(header_of(transfer, "X-RateLimit-Reset"), &reset_s))
+    if (text_to_int(transfer->rate.reset, &reset_s))
         return reset_s > now_s ? reset_s - now_s : 1;
-    if (text_to_int(header_of(transfer, "Retry-After"), &after_s))
+    if (text_to_int(transfer->rate.retry_after, &after_s))
         return MAX(after_s, 1);
     return RATE_LIMIT_PERIOD_S;
 }

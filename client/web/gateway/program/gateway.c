@@ -523,7 +523,7 @@ void gateway_close(Gateway *gateway)
 {
     close_connections(gateway);
     if (gateway->context) {
-        lws_sul_cancel(&gateway->timer);
+        lws_sul_schedule(gateway->context, 0, &gateway->timer, on_timer, LWS_SET_TIMER_USEC_CANCEL);
         lws_context_destroy(gateway->context);
     }
     free_connections(gateway);

@@ -1,0 +1,9 @@
+#include "common/base/cores.h"
+
+#include <sched.h>
+
+int cores_available(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}

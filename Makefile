@@ -11,8 +11,10 @@
 # make lint       runs the formatters' checks, the linters and the type checker
 # make bench      measures SimTrace beside ViZDoom
 # make install    installs under PREFIX; deploy/install.mk also has uninstall, dist and deb
+# make wheel      builds a manylinux wheel of the Python package, as root
 #
-# Each installs the Debian packages that it lacks. NO_WASM=1 leaves out the browser player and its tools.
+# Each installs the Debian packages that it lacks. NO_WASM=1 leaves out the browser player and its
+# tools. CORE_ONLY=1 installs only what the Python package needs.
 
 VERSION := 0.1.0
 PYTHON ?= /usr/bin/python3
@@ -37,13 +39,13 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all demo check test test-data check-loaders check-trainers fixtures faults lint format bench baselines cloning clean FORCE
+.PHONY: all core demo check test test-data check-loaders check-trainers fixtures faults lint format bench baselines cloning clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
-ifneq ($(filter-out clean uninstall dist deb test-clean-machine,$(or $(MAKECMDGOALS),all)),)
-include $(BUILD)/config.mk
+ifneq ($(filter-out clean uninstall dist deb wheel test-clean-machine test-debians,$(or $(MAKECMDGOALS),all)),)
+include $(if $(CORE_ONLY),,$(BUILD)/optional-packages.mk) $(BUILD)/config.mk
 endif
 
 # Replay depends on these, so they come after the user's CFLAGS. A fused multiply-add rounds
@@ -56,17 +58,19 @@ SOURCE_FLAGS := -std=c17 -D_GNU_SOURCE -I. -I$(BUILD)/generated $(FEATURE_FLAGS)
 COMPILE := $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(CPPFLAGS) \
            $(CFLAGS) $(EXACT_FLAGS) $(SANITIZE_FLAGS)
 LINK := $(CC) $(CFLAGS) $(EXACT_FLAGS) $(SANITIZE_FLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
-LIBS := $(LIBRARY_LIBS) -lm
+LIBS := $(LIBRARY_LIBS) -lm -ldl
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 files = $(sort $(shell find $(1) -name '$(2)'))
 
 WINDOW_SOURCES := $(wildcard client/play/window/*.c)
 GATEWAY_SOURCES := $(wildcard client/web/gateway/program/*.c)
+FETCH_SOURCES := $(wildcard client/pubg/fetch/*.c)
 WASM_ONLY_SOURCES := $(call files,client/web/player,*.c)
 # These replace functions of the C library, so they go into programs and never into libsimtrace.
 OVERRIDES := common/script/sandbox/libc_interpose.c
-SOURCES := $(filter-out %/main.c client/programs/% $(WINDOW_SOURCES) $(GATEWAY_SOURCES) $(WASM_ONLY_SOURCES) $(OVERRIDES), \
+SOURCES := $(filter-out %/main.c client/programs/% $(WINDOW_SOURCES) $(GATEWAY_SOURCES) $(FETCH_SOURCES) \
+                        $(WASM_ONLY_SOURCES) $(OVERRIDES) $(if $(IMPORT_LIBS),,common/importer/%), \
                         $(call files,common proto server client local,*.c))
 SQL_HEADERS := $(patsubst %,$(BUILD)/generated/%.h,$(call files,common client,*.sql))
 EMBEDDED_KINDS := html css js md lua json txt
@@ -79,8 +83,11 @@ sources_in = $(filter $(wildcard $(1)/*.c),$(SOURCES))
 # Highest first, so that the linker cannot resolve a call from a lower folder to a higher one.
 ARCHIVES := $(foreach folder,$(FOLDERS),$(if $(call sources_in,$(folder)),$(BUILD)/objects/$(folder).a))
 PROGRAM_PARTS := $(call objects,$(OVERRIDES)) $(ARCHIVES)
-PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture simtrace-import simtrace-fetch \
-                                      $(if $(WINDOW_LIBS),simtrace-play) $(if $(GATEWAY_LIBS),simtrace-web))
+CORE_PROGRAMS := $(addprefix $(BUILD)/bin/,simtrace simtraced simtrace-capture \
+                     $(if $(IMPORT_LIBS),simtrace-import))
+PROGRAMS := $(CORE_PROGRAMS) $(addprefix $(BUILD)/bin/, \
+                $(if $(FETCH_LIBS),simtrace-fetch) $(if $(WINDOW_LIBS),simtrace-play) \
+                $(if $(GATEWAY_LIBS),simtrace-web))
 LIBRARY := $(BUILD)/lib/libsimtrace.so
 LOCAL_LIBRARY := $(BUILD)/lib/libsimtrace-local.so
 DATA_LIBRARY := $(BUILD)/lib/libsimtrace-data.so
@@ -91,14 +98,29 @@ SECOND_LUA_PROGRAMS := $(addprefix $(BUILD)/tests/second-lua/,simtraced scripted
                                      test_sandbox test_sandbox_library)
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
-all: $(PROGRAMS) $(LIBRARY) $(LOCAL_LIBRARY) $(DATA_LIBRARY) $(BUILD)/include/simtrace.h
+all: core $(PROGRAMS) $(LIBRARY) $(BUILD)/include/simtrace.h
+
+# What the Python package holds.
+core: $(CORE_PROGRAMS) $(LOCAL_LIBRARY) $(DATA_LIBRARY)
 
 # Building
 
-$(BUILD)/config.mk: deploy/install-deps.sh deploy/configure.sh
-	@deploy/install-deps.sh build $(if $(NO_WASM),,web)
+# An empty file, included so that make creates it. The build goes on without these packages, and
+# configure.sh says what that leaves out.
+$(BUILD)/optional-packages.mk: deploy/install-deps.sh
+	@deploy/install-deps.sh core
+	@deploy/install-deps.sh optional || true
+	@$(if $(NO_WASM),,deploy/install-deps.sh web || true)
 	@mkdir -p $(@D)
-	@deploy/configure.sh > $@
+	@touch $@
+
+# It depends on dpkg's database, so that it finds a library that is installed later.
+$(BUILD)/config.mk: deploy/install-deps.sh deploy/configure.sh $(wildcard deploy/backport*.sh) \
+                    $(if $(MAKE_RESTARTS),,$(wildcard /var/lib/dpkg/status)) \
+                    $(if $(CORE_ONLY),,$(BUILD)/optional-packages.mk)
+	@deploy/install-deps.sh core
+	@mkdir -p $(@D)
+	@deploy/configure.sh $(BUILD)/backports > $@.$$$$ && mv $@.$$$$ $@ || { rm -f $@.$$$$; exit 1; }
 
 # Rewrites the target only if its text changes, so that nothing is rebuilt without need.
 write_if_changed = mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) > $@
@@ -143,10 +165,11 @@ $(ARCHIVES):
 	@rm -f $@
 	@$(AR) qcs $@ $(filter %.o,$^)
 
+# LIBS comes first, so that the folder of backports is searched before the system's.
 define link
 	@echo "  LINK  $@"
 	@mkdir -p $(@D)
-	@$(LINK) $^ $(1) $(LIBS) -o $@
+	@$(LINK) $^ $(LIBS) $(1) -o $@
 endef
 
 $(BUILD)/bin/simtrace: $(call objects,client/programs/simtrace.c) $(PROGRAM_PARTS)
@@ -159,9 +182,9 @@ $(BUILD)/bin/simtrace-capture: $(call objects,server/capture/main.c) $(ARCHIVES)
 	$(call link)
 
 $(BUILD)/bin/simtrace-import: $(call objects,common/importer/main.c) $(filter $(BUILD)/objects/common/%,$(ARCHIVES))
-	$(call link,$(IMPORT_LIBS))
+	$(call link,$(IMPORT_LIBS) $(SECCOMP_LIBS))
 
-$(BUILD)/bin/simtrace-fetch: $(call objects,client/programs/simtrace_fetch.c) $(ARCHIVES)
+$(BUILD)/bin/simtrace-fetch: $(call objects,client/programs/simtrace_fetch.c $(FETCH_SOURCES)) $(ARCHIVES)
 	$(call link,$(FETCH_LIBS))
 
 $(BUILD)/bin/simtrace-play: $(call objects,client/programs/simtrace_play.c $(WINDOW_SOURCES)) $(ARCHIVES)
@@ -184,13 +207,25 @@ $(LOCAL_LIBRARY): $(call objects,$(wildcard local/*.c client/lib/*.c client/batc
 $(DATA_LIBRARY): $(call objects,$(wildcard client/dataset/binding/*.c)) $(ARCHIVES)
 	$(call link,-shared)
 
+# A backported SQLite is linked statically into the programs. Python's two libraries share one copy,
+# because two copies in a process would release each other's file locks.
+ifdef BACKPORTED_SQLITE
+SHARED_SQLITE := $(BUILD)/lib/libsqlite3-backport.so
+$(LOCAL_LIBRARY) $(DATA_LIBRARY): $(SHARED_SQLITE)
+$(LOCAL_LIBRARY) $(DATA_LIBRARY): private LINK += -Wl,-rpath,'$$ORIGIN'
+
+$(SHARED_SQLITE): $(BACKPORTED_SQLITE)
+	@mkdir -p $(@D)
+	@$(LINK) -shared -Wl,-Bsymbolic,-soname=$(@F),--whole-archive $< -Wl,--no-whole-archive -lm -ldl -o $@
+endif
+
 $(BUILD)/include/simtrace.h: client/lib/simtrace.h
 	@install -D -m 644 $< $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(TEST_SUPPORT) $(PROGRAM_PARTS)
 	$(call link,-lcmocka)
 
-$(BUILD)/tests/unit/test_importer_sandbox: private LIBS += $(IMPORT_LIBS)
+$(BUILD)/tests/unit/test_importer_sandbox: private LIBS += $(IMPORT_LIBS) $(SECCOMP_LIBS)
 
 $(BUILD)/tests/golden/%: $(BUILD)/objects/tests/golden/%.o $(PROGRAM_PARTS)
 	$(call link)

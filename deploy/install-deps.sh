@@ -1,11 +1,8 @@
 #!/bin/sh
 # Installs whichever Debian packages are missing for the named jobs.
-# Usage: deploy/install-deps.sh [build] [web] [test] [lint] [bench]
+# Usage: deploy/install-deps.sh JOB...    `core` is what the Python package needs, and `build` adds
+# the libraries of the window, the web gateway and `telemetry fetch`.
 set -eu
-
-has_candidate() {
-    apt-cache policy "$1" 2>/dev/null | grep -q 'Candidate: [0-9]'
-}
 
 is_installed() {
     [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | head -n 1)" = installed ]
@@ -14,14 +11,18 @@ is_installed() {
 # "a|b" means either, and prefers a.
 packages_for() {
     case "$1" in
-    build)
+    core)
         echo gcc libc6-dev make 'pkgconf|pkg-config' libuv1-dev libenet-dev \
             'libmsgpack-c-dev|libmsgpack-dev' libsqlite3-dev libpng-dev libxxhash-dev \
-            libjansson-dev liblua5.4-dev libstb-dev libsodium-dev libzstd-dev libarchive-dev
-        echo unifont libsdl2-dev libxi-dev libwebsockets-dev libassimp-dev libseccomp-dev
-        echo zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev' ca-certificates
+            libjansson-dev liblua5.4-dev libstb-dev libsodium-dev libzstd-dev libarchive-dev \
+            zlib1g-dev libassimp-dev libseccomp-dev
         case "$(uname -m)" in x86_64 | aarch64) echo libisal-dev ;; esac
         ;;
+    optional)
+        echo unifont libsdl2-dev libxi-dev libwebsockets-dev \
+            'libcurl4-openssl-dev|libcurl4-gnutls-dev' ca-certificates
+        ;;
+    build) packages_for core && packages_for optional ;;
     test)
         echo libcmocka-dev sqlite3 python3 python3-pytest python3-enet python3-msgpack \
             python3-numpy python3-pil python3-xxhash python3-venv clang qemu-user ffmpeg \
@@ -36,16 +37,26 @@ packages_for() {
         *) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
         esac
         ;;
-    web) echo clang lld wasi-libc libclang-rt-dev-wasm32 ;;
+    web)
+        if grep -qs CODENAME=bullseye /etc/os-release; then
+            echo clang-16 lld-16 wasi-libc libclang-rt-16-dev-wasm32
+        elif grep -qs CODENAME=jammy /etc/os-release; then
+            echo clang lld wasi-libc
+        else
+            echo clang lld wasi-libc libclang-rt-dev-wasm32
+        fi
+        ;;
     data) echo python3-venv locales ffmpeg ;;
     conda | cloning) echo python3-venv ;;
     fuzz) echo clang libclang-rt-dev llvm ;;
     lint) echo libcmocka-dev clang-format clang-tidy shellcheck python3-venv ;;
     deb) echo build-essential debhelper git ;;
+    assimp) echo cmake g++ dpkg-dev libminizip-dev libutfcpp-dev ;;
+    wheel) echo python3-venv ca-certificates ;;
     clean-machine) echo debootstrap git ;;
     bench) echo ffmpeg time python3-venv util-linux sqlite3 linux-perf procps chromium chromium-driver ;;
     *)
-        echo "install-deps.sh: unknown job '$1'. Use build, web, test, data, conda, fuzz, lint, bench, cloning, deb or clean-machine." >&2
+        echo "install-deps.sh: unknown job '$1'. Use core, optional, build, web, test, data, conda, fuzz, lint, bench, cloning, deb, assimp, wheel or clean-machine." >&2
         exit 2
         ;;
     esac
@@ -68,23 +79,21 @@ for choice in $wanted; do
 done
 [ -n "$missing" ] || exit 0
 
+# apt reads it as it does a Depends field.
+needed=$(echo "$missing" | sed 's/^ //; s/ /, /g')
+satisfy="apt-get satisfy --no-install-recommends --no-remove"
+
 as_root=
 if [ "$(id -u)" -ne 0 ]; then
     as_root=sudo
-    if ! command -v sudo >/dev/null; then
-        echo "Packages are missing:$missing. As root, run: $0 $*" >&2
+    if ! command -v sudo >/dev/null || ! sudo true; then
+        echo "Packages are missing, and this user may not install them. As root, run:" >&2
+        echo "  apt-get update && $satisfy '$needed'" >&2
         exit 1
     fi
 fi
 
-echo "Installing:$missing" >&2
+echo "Installing: $needed" >&2
 $as_root apt-get update -qq >&2 || echo "Continuing with the package lists at hand." >&2
-set --
-for choice in $missing; do
-    if has_candidate "${choice%|*}"; then
-        set -- "$@" "${choice%|*}"
-    else
-        set -- "$@" "${choice#*|}"
-    fi
-done
-$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+# shellcheck disable=SC2086 # a command with its options
+$as_root env DEBIAN_FRONTEND=noninteractive $satisfy -y -qq "$needed" >&2

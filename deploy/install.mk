@@ -1,7 +1,10 @@
 # make install, make uninstall       under DESTDIR and PREFIX
 # make dist                          a source archive of HEAD, in build/
 # make deb                           Debian packages of HEAD, in build/deb/
-# make test-clean-machine RUN=...    runs one command on a new Debian that has only git and make
+# make wheel                         a manylinux wheel of HEAD, in build/wheel/
+# make test-clean-machine RUN=...    runs one command on a new Debian that has only git and make;
+#                                    DEBIAN=11 or 13 chooses its version, and KEEP=FOLDER keeps it
+# make test-debians                  the demo, the wheel and each other's episodes on Debian 11, 12 and 13
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -11,8 +14,9 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 SYSCONFDIR ?= $(if $(filter /usr /usr/ /usr/local /usr/local/,$(PREFIX)),,$(PREFIX))/etc
 RUN ?= make demo
+DEBIAN ?= 12
 
-.PHONY: install uninstall dist deb test-clean-machine
+.PHONY: install uninstall dist deb wheel test-clean-machine test-debians
 
 # Every installed file but the manual, each as a call of one of the $(1)_ functions below.
 define installed_files
@@ -65,7 +69,7 @@ install: all
 # Recordings, edited settings and the system user stay.
 uninstall:
 	$(check_prefix)
-	$(call installed_files,uninstall,$(sort $(notdir $(PROGRAMS)) simtrace-play simtrace-web))
+	$(call installed_files,uninstall,$(sort $(notdir $(PROGRAMS)) simtrace-import simtrace-fetch simtrace-play simtrace-web))
 	rm -f '$(DESTDIR)$(MANDIR)'/man1/simtrace.1 '$(DESTDIR)$(MANDIR)'/man1/simtraced.1 \
 	    '$(DESTDIR)$(MANDIR)'/man1/simtrace-*.1
 	$(refresh_loader)
@@ -82,8 +86,20 @@ deb: dist
 	@deploy/install-deps.sh build web deb
 	deploy/build-debs.sh $(SOURCE_ARCHIVE) $(VERSION) build/deb
 
+CLEAN_MACHINE := deploy/clean-machine.sh $(if $(KEEP),-k '$(KEEP)')
+
+# A wheel needs a glibc as new as its builder's, so the oldest Debian builds it.
+wheel:
+	@git diff --quiet HEAD || echo "Changes that are not committed are left out." >&2
+	@rm -rf build/wheel && mkdir -p build/wheel
+	$(CLEAN_MACHINE) -d 11 -o build/wheel 'deploy/build-wheel.sh /srv/out'
+	@ls build/wheel/*.whl
+
+test-debians: wheel
+	deploy/debians/run.sh build/wheel/*.whl build/debians
+
 # Through the environment and unexpanded, so that the command may hold any quotes and dollars.
 unexport RUN
 test-clean-machine: export CLEAN_MACHINE_COMMAND := $(value RUN)
 test-clean-machine:
-	deploy/clean-machine.sh "$$CLEAN_MACHINE_COMMAND" $(FILES)
+	$(CLEAN_MACHINE) -d $(DEBIAN) "$$CLEAN_MACHINE_COMMAND" $(FILES)

@@ -1,5 +1,8 @@
 """Builds the C programs with make, and puts them in the wheel with the libraries that they need."""
 
+# `make wheel` runs this on Debian 11, which has Python 3.9.
+from __future__ import annotations
+
 import os
 import platform
 import re
@@ -15,12 +18,21 @@ PARTS = (
     "bin/simtrace",
     "bin/simtraced",
     "bin/simtrace-capture",
-    "bin/simtrace-import",
     "lib/libsimtrace-local.so",
     "lib/libsimtrace-data.so",
 )
+# make leaves it out where assimp is too old.
+IMPORTER = "bin/simtrace-import"
 # The C and C++ runtimes belong to the system, which always has them.
 SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+))\.so")
+# Debian's packages of the libraries that are compiled into the programs, or may be.
+STATIC_PACKAGES = (
+    "libassimp-dev",
+    "liblua5.4-dev",
+    "libsqlite3-dev",
+    "libstb-dev",
+    "libxxhash-dev",
+)
 
 
 def output_of(*command: str | Path) -> str:
@@ -48,13 +60,18 @@ def copy_relinked(source: Path, target: Path) -> None:
     subprocess.run(["patchelf", *changes, target], check=True)
 
 
-def copy_licence(library: Path, folder: Path) -> None:
+def package_of(library: Path) -> str:
+    """The Debian package that holds it, or an empty string."""
+    if not shutil.which("dpkg-query"):
+        return ""
+    search = ["dpkg-query", "--search", f"*/{library.resolve().name}"]
+    return subprocess.run(search, capture_output=True, text=True).stdout.partition(":")[0]
+
+
+def copy_licence(package: str, folder: Path) -> None:
     """Debian keeps a copyright file for each package."""
-    if shutil.which("dpkg-query"):
-        search = ["dpkg-query", "--search", f"*/{library.resolve().name}"]
-        package = subprocess.run(search, capture_output=True, text=True).stdout.partition(":")[0]
-        if package and (notice := Path("/usr/share/doc", package, "copyright")).exists():
-            shutil.copy(notice, folder / package)
+    if package and (notice := Path("/usr/share/doc", package, "copyright")).exists():
+        shutil.copy(notice, folder / package)
 
 
 def bundle(checkout: Path, build: Path, folder: Path) -> None:
@@ -62,14 +79,16 @@ def bundle(checkout: Path, build: Path, folder: Path) -> None:
     licences.mkdir()
     shutil.copy(checkout / "LICENSE", licences / "simtrace")
     libraries: dict[str, Path] = {}
-    for part in PARTS:
+    for part in (*PARTS, IMPORTER) if (build / IMPORTER).exists() else PARTS:
         copy_relinked(build / part, folder / part)
         libraries |= libraries_of(build / part)
     for name, source in libraries.items():
         target = folder / "lib" / private_name(name)
         copy_relinked(source, target)
         subprocess.run(["patchelf", "--set-soname", target.name, target], check=True)
-        copy_licence(source, licences)
+        copy_licence(package_of(source), licences)
+    for package in STATIC_PACKAGES:
+        copy_licence(package, licences)
 
 
 class BundleHook(BuildHookInterface):  # type: ignore[misc]
@@ -77,10 +96,11 @@ class BundleHook(BuildHookInterface):  # type: ignore[misc]
         checkout, build = Path(self.root).parents[1], os.environ.get("SIMTRACE_BUILD", "build")
         # A make that runs pip must not pass on its own flags and job slots.
         environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MAKELEVEL")}
-        targets = [f"{build}/{part}" for part in PARTS]
-        subprocess.run(
-            ["make", "-s", f"BUILD={build}", *targets], cwd=checkout, env=environment, check=True
-        )
+        make = ["make", "-s", "CORE_ONLY=1", f"BUILD={build}", "core"]
+        # The first also installs make. Each says why it failed, which a traceback would bury.
+        for command in (["deploy/install-deps.sh", "core"], make):
+            if status := subprocess.run(command, cwd=checkout, env=environment).returncode:
+                raise SystemExit(status)
         self._folder = tempfile.TemporaryDirectory()
         # An editable install uses the checkout's build folder.
         if version != "editable":

@@ -1,8 +1,9 @@
 # The browser player: the game, libsimtrace and the renderer, compiled to WebAssembly.
 # It is left out where the tools are missing. NO_WASM=1 neither installs nor uses them.
 
-WASM_CC ?= clang
-HAS_WASM_TOOLS := $(if $(NO_WASM),,$(shell echo 'int main(void) { return 0; }' | \
+# Debian 11's default clang has no runtime library for WebAssembly.
+WASM_CC ?= $(if $(shell grep -s CODENAME=bullseye /etc/os-release),clang-16,clang)
+HAS_WASM_TOOLS := $(if $(NO_WASM)$(CORE_ONLY),,$(shell echo 'int main(void) { return 0; }' | \
     $(WASM_CC) --target=wasm32-wasi -include stdio.h -x c - -o - >/dev/null 2>&1 && echo yes))
 
 # The sanitizers do not reach it, so their build shares the usual one.
@@ -32,7 +33,11 @@ WASM_LINK := $(WASM_CC) --target=wasm32-wasi -Wl,--strip-debug,--stack-first,-z,
 
 wasm_objects = $(patsubst %.c,$(WEB_BUILD)/objects/%.o,$(1))
 
-all: $(WEB_PLAYER)
+all: $(or $(WEB_PLAYER),$(if $(NO_WASM)$(CORE_ONLY),,no-player))
+
+.PHONY: no-player
+no-player:
+	@echo "Note: the browser player is left out, because $(WASM_CC) cannot build WebAssembly with wasi-libc here." >&2
 
 $(WEB_BUILD)/flags: FORCE
 	@$(call write_if_changed,'$(WASM_COMPILE) $(WASM_LINK)')

@@ -36,5 +36,5 @@ bool cli_exec_gateway(Command *call, Error *error)
 
 bool cli_exec_fetcher(Command *call, Error *error)
 {
-    return exec_helper(call, "simtrace-fetch", "make builds it", error);
+    return exec_helper(call, "simtrace-fetch", "comes from make where libcurl is installed", error);
 }

@@ -1,6 +1,7 @@
 """Usage: create_conda_environment.py FOLDER PACKAGE...  It installs them from conda-forge."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -13,3 +14,5 @@ async def create(folder: str, packages: list[str]) -> None:
 
 
 asyncio.run(create(sys.argv[1], sys.argv[2:]))
+# rattler's threads can crash an interpreter that is shutting down.
+os._exit(0)

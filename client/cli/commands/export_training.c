@@ -1,5 +1,6 @@
 // The commands that export for training: `export transitions`, `export webdataset` and `export
 // video`.
+#include <assert.h>
 #include <inttypes.h>
 
 #include "client/cli/camera_options.h"
@@ -199,6 +200,7 @@ static void print_dry_run(Command *call, const TrainingExport *export, json_t *t
 static bool dry_run(Command *call, const TrainingExport *export, const Source *source,
                     const TrainingOptions *options, Error *error)
 {
+    assert(export->samples); // the others have no --dry-run
     SampleFormat format = *export->samples;
     ExportPlan plan = {0};
     bool ok = sample_format_plan(&format, &plan, source, options, error);

@@ -29,5 +29,7 @@ def recorded_masks(store):
 
 
 def count_presses(store, bit):
-    masks = recorded_masks(store)
+    """Leaves out filled frames, since a long run of them lets go of a held button."""
+    own = "SELECT buttons FROM frames WHERE input_source != 'filled' ORDER BY episode_id, sim_frame"
+    masks = [row["buttons"] for row in query(store, own)]
     return sum(bool(now & ~before & bit) for before, now in zip([0, *masks], masks, strict=False))

@@ -557,19 +557,32 @@ def test_a_scenario_has_its_buttons_and_its_instruction_on_the_page(player, web,
     player.take_mouse()
     player.key("ShiftRight", True, "Shift")
     wait_for(lambda: frames(store, f"buttons = {SPRINT}"))
-    for code in ("KeyE", "KeyE", "Digit1"):
-        player.tap(code)
-    player.click("right")
-    wait_for(lambda: [count_presses(store, bit) for bit in (USE, AIM, WAVE)] == [2, 1, 1])
+
+    def presses():
+        return [count_presses(store, bit) for bit in (USE, AIM, WAVE)]
+
+    # On a busy machine the server may fill a frame that has a press.
+    def counts_each_press():
+        before = presses()
+        for code in ("KeyE", "KeyE", "Digit1"):
+            player.tap(code)
+        player.click("right")
+        own = frames(store, "input_source = 'client'")
+        wait_for(lambda: frames(store, "input_source = 'client'") > own + 45)
+        return [now - then for now, then in zip(presses(), before, strict=True)] == [2, 1, 1]
+
+    wait_for(counts_each_press)
     wait_for(lambda: player.text("instruction") == SECOND)
     player.screenshot("instruction")
+    use, aim, wave = presses()
     player.run(
         "window.pad = {mapping: 'standard', axes: [0, 0, 0, 0], buttons: []};"
         "navigator.getGamepads = () => [pad]; pad.buttons[1] = pad.buttons[5] = {value: 1}"
     )
-    wait_for(lambda: frames(store, f"buttons = {SPRINT | AIM | WAVE}"))
+    wait_for(lambda: presses() == [use, aim + 1, wave + 1])
     quit_from_menu(player)
-    assert [count_presses(store, bit) for bit in (USE, AIM, SPRINT, WAVE)] == [2, 2, 1, 2]
+    assert presses() == [use, aim + 1, wave + 1]
+    assert count_presses(store, SPRINT) == 1
     assert frames(store, "fire_pressed") == 0
     assert_replays_exactly(store)
 

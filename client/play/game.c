@@ -172,7 +172,8 @@ static void quit(Game *game)
 static void click(Game *game, Button button)
 {
     bool is_mouse = button == BUTTON_MOUSE;
-    if (is_mouse && game->has_mouse && client_now_ns(game->client) < game->double_click_until_ns)
+    if (is_mouse && game->has_mouse && game->phase != GAME_READY &&
+        client_now_ns(game->client) < game->double_click_until_ns)
         return;
     if (game->phase == GAME_PLAYING && game->has_mouse)
         controls_fire(&game->local_player.controls);

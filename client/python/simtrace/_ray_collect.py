@@ -20,6 +20,7 @@ from simtrace._bundle_index import INDEX_FILE, BundleIndex, read_entries
 from simtrace._collect_task import Job, TaskResult, describe_bundle, run_command, scratch_folder
 from simtrace._daemon import Daemon
 from simtrace._native import SimTraceError
+from simtrace._new_folder import check_is_outside_recordings
 from simtrace._query import select
 from simtrace._ray_tasks import Cluster, exclusive_lock
 from simtrace._resume import EpisodeGroup, ScenarioFiles, UsedFile, episode_groups, is_same_recipe
@@ -169,6 +170,8 @@ def _check_kind_of_folder(folder: Path, merge: bool) -> None:
         raise ValueError(
             f"{folder} is a store or holds episode folders. Give merge=False a folder of its own"
         )
+    if not merge:
+        check_is_outside_recordings(folder / _INCOMING)
 
 
 def _last_policy_tag(folder: Path) -> str | None:

@@ -350,6 +350,8 @@ def test_a_failed_export_leaves_no_output_and_a_repeat_keeps_its_parts(cluster, 
         simtrace.ray.export(sources, out, "video")
     with pytest.raises(ValueError, match="among the files of a store"):
         simtrace.ray.export(sources, sources[0] / "episodes/new/out", "lerobot")
+    with pytest.raises(ValueError, match="among the files of a store"):
+        simtrace.ray.collect(sources[0] / "episodes/new/out", [0], merge=False)
     assert not (sources[0] / "episodes/new").exists()
 
 

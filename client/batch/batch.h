@@ -67,5 +67,8 @@ bool batch_has_answered(const SimtraceBatch *batch, int slot);
 SimtraceProgress batch_wait_until(SimtraceBatch *batch, bool (*is_done)(const SimtraceBatch *),
                                   SimtraceError *error);
 
+// Aborts the join that asks for a world's buttons, if one is open.
+void batch_end_button_query(SimtraceBatch *batch);
+
 // Tells the server which of its saved states are no longer needed.
 void batch_send_dropped_states(SimtraceBatch *batch);

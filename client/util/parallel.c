@@ -5,7 +5,7 @@
 
 #include "client/util/interrupt.h"
 #include "common/base/c_locale.h"
-#include "common/base/cores.h"
+#include "common/base/cpu_count.h"
 #include "common/base/memory.h"
 
 #define THREADS_MAX 64
@@ -110,7 +110,7 @@ static void *help(void *run)
 
 static int core_count(void)
 {
-    int cores = cores_available();
+    int cores = cpu_count_available();
     // For one of many commands on a machine, as a scheduler runs them.
     const char *limit = getenv("SIMTRACE_THREADS");
     long threads = limit ? strtol(limit, NULL, 10) : 0;

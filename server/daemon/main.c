@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/base/cores.h"
+#include "common/base/cpu_count.h"
 #include "common/base/library_memory.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -78,7 +78,7 @@ static bool apply_recording_options(const RecordingOptions *options, ServerConfi
 static bool configure(int argc, char **argv, DaemonConfig *config, MainOptions *task, Error *error)
 {
     const char *listen = DEFAULT_ADDRESS, *metrics = NULL;
-    int64_t workers = MIN(cores_available(), CAPTURE_WORKERS_MAX);
+    int64_t workers = MIN(cpu_count_available(), CAPTURE_WORKERS_MAX);
     int64_t max_seats = SEATS_DEFAULT, grace_s = GRACE_DEFAULT_S, stall_s = STALL_TIMEOUT_DEFAULT_S;
     config->min_free_mb = MIN_FREE_AUTOMATIC;
     const Option own[] = {

@@ -1,7 +1,7 @@
 #include "server/study/consent.h"
 
 #include "common/base/text.h"
-#include "server/study/place.h"
+#include "server/study/participant_place.h"
 
 #define OTHER_PERSON \
     "someone else has already taken part with this link. Ask the researcher for one of your own"

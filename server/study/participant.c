@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 #include "server/study/consent.h"
-#include "server/study/place.h"
+#include "server/study/participant_place.h"
 #include "server/study/round.h"
 
 #define UNKNOWN "this link is for a study, but the server does not know its participant"

@@ -1,7 +1,7 @@
 #include "server/study/round.h"
 
 #include "common/base/text.h"
-#include "server/study/place.h"
+#include "server/study/participant_place.h"
 
 // A round is interrupted by this many filled frames, if they are in a row or over the share.
 #define STALL_FRAMES FRAMES_PER_SECOND

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/dataset/report/episode_list.h"
-#include "client/dataset/report/paths.h"
+#include "client/dataset/report/path_sample.h"
 #include "client/dataset/report/sampler.h"
 #include "client/dataset/report/validity.h"
 #include "client/util/atomic_output.h"

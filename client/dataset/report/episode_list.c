@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "client/dataset/report/episode_facts.h"
-#include "client/dataset/report/script_json.h"
+#include "client/dataset/report/html_script_json.h"
 #include "client/util/json_safe.h"
 
 static const char OPENING[] =
@@ -40,7 +40,7 @@ bool episode_list_add(EpisodeList *list, const LoadedEpisode *loaded, Error *err
     json_t *row = row_json(loaded);
     list->text.count = 0;
     bytes_append_text(&list->text, list->has_rows ? ",\n" : "\n");
-    script_json_put(&list->text, row, SCRIPT_JSON_SHORT_NUMBERS);
+    html_script_json_put(&list->text, row, HTML_SCRIPT_JSON_SHORT_NUMBERS);
     json_decref(row);
     list->has_rows = true;
     return fwrite(list->text.items, list->text.count, 1, list->file) == 1 ||

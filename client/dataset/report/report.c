@@ -5,6 +5,7 @@
 
 #include "build_info.h"
 #include "client/dataset/report/clips.h"
+#include "client/dataset/report/html_script_json.h"
 #include "client/dataset/report/page/charts.js.h"
 #include "client/dataset/report/page/episodes.js.h"
 #include "client/dataset/report/page/main.js.h"
@@ -14,7 +15,6 @@
 #include "client/dataset/report/page/scenarios.js.h"
 #include "client/dataset/report/page/sections.js.h"
 #include "client/dataset/report/page/telemetry.js.h"
-#include "client/dataset/report/script_json.h"
 #include "client/dataset/report/viewer_files.h"
 #include "client/util/json_safe.h"
 #include "client/util/json_text.h"
@@ -54,8 +54,8 @@ static void page_put(Bytes *head, Bytes *tail, const json_t *summary, const json
     for (size_t i = 0; i < COUNT_OF(SCRIPTS); i++)
         bytes_append_text(&script, SCRIPTS[i]);
     Bytes style_hash = policy_hash_of(&style), script_hash = policy_hash_of(&script);
-    script_json_put(&summary_text, summary, 0);
-    script_json_put(&page_data_text, page_data, SCRIPT_JSON_SHORT_NUMBERS);
+    html_script_json_put(&summary_text, summary, 0);
+    html_script_json_put(&page_data_text, page_data, HTML_SCRIPT_JSON_SHORT_NUMBERS);
 
     const Slot slots[] = {
         {"style", &style},

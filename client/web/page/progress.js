@@ -1,4 +1,4 @@
-// What the player keeps across a reload, as client/web/player/progress.h describes.
+// What the player keeps across a reload, as client/web/player/tab_progress.h describes.
 
 const SEAT_KEY = "simtrace-seat";
 

@@ -6,7 +6,7 @@
 #include "client/web/player/devices.h"
 #include "client/web/player/link_options.h"
 #include "client/web/player/page.h"
-#include "client/web/player/progress.h"
+#include "client/web/player/tab_progress.h"
 #include "client/web/player/transport_websocket.h"
 
 // A study uses none of a link's keys, so with an invite a mistake in them is shown only once the

@@ -1,4 +1,4 @@
-#include "server/study/place.h"
+#include "server/study/participant_place.h"
 
 #include "common/base/text.h"
 #include "proto/control/completion_url.h"

@@ -1,4 +1,4 @@
-#include "client/web/player/progress.h"
+#include "client/web/player/tab_progress.h"
 
 #include "client/lib/client.h"
 #include "client/web/player/page.h"

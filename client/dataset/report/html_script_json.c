@@ -1,4 +1,4 @@
-#include "client/dataset/report/script_json.h"
+#include "client/dataset/report/html_script_json.h"
 
 static int append_escaped(const char *text, size_t size, void *out)
 {
@@ -11,7 +11,7 @@ static int append_escaped(const char *text, size_t size, void *out)
     return 0;
 }
 
-void script_json_put(Bytes *out, const json_t *value, size_t flags)
+void html_script_json_put(Bytes *out, const json_t *value, size_t flags)
 {
     json_dump_callback(value, append_escaped, out, JSON_COMPACT | flags);
 }

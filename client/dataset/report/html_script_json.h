@@ -5,8 +5,8 @@
 
 #include "common/base/array.h"
 
-#define SCRIPT_JSON_SHORT_NUMBERS JSON_REAL_PRECISION(7)
+#define HTML_SCRIPT_JSON_SHORT_NUMBERS JSON_REAL_PRECISION(7)
 
 // Appends it with no "<" left, so that no text in the data can end the element. `flags` are
 // Jansson's.
-void script_json_put(Bytes *out, const json_t *value, size_t flags);
+void html_script_json_put(Bytes *out, const json_t *value, size_t flags);

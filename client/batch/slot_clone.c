@@ -1,6 +1,6 @@
 // Clones of a match's slots. A clone holds the client's side: the seats, the bots and the expert.
 // The server keeps the world under the clone's number, if it can.
-#include "client/batch/history.h"
+#include "client/batch/slot_history.h"
 #include "common/base/unshare.h"
 #include "common/sim/world.h"
 #include "proto/messages/state_messages.h"

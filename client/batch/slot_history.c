@@ -1,4 +1,4 @@
-#include "client/batch/history.h"
+#include "client/batch/slot_history.h"
 
 #include "common/sim/world.h"
 

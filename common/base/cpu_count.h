@@ -2,4 +2,4 @@
 #pragma once
 
 // Those in its affinity mask, and at least one.
-int cores_available(void);
+int cpu_count_available(void);

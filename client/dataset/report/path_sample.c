@@ -1,4 +1,4 @@
-#include "client/dataset/report/paths.h"
+#include "client/dataset/report/path_sample.h"
 
 #include "client/dataset/report/course_map.h"
 #include "client/util/json_safe.h"

@@ -16,7 +16,7 @@
 # Each installs the Debian packages that it lacks. NO_WASM=1 leaves out the browser player and its
 # tools. CORE_ONLY=1 installs only what the Python package needs.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
 # Many tests spend their time waiting for a realtime world.

@@ -45,7 +45,7 @@ typedef struct SimtraceVec3 {
     double x, y, z;
 } SimtraceVec3;
 
-// Such as "0.1.0".
+// Such as "0.2.0".
 SIMTRACE_API const char *simtrace_version(void);
 
 // Connecting

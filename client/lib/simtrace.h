@@ -457,8 +457,9 @@ typedef struct SimtraceSensor {
 // Sensors count from 0. Returns false past the last. The strings last for good.
 SIMTRACE_API bool simtrace_sensor(int index, SimtraceSensor *sensor);
 
-// A rig is a JSON object with "camera" or "cameras", and "antialias", as docs/sensors.md describes.
-// NULL is the pawn's eye. Returns its number of cameras, or 0 if it cannot draw at that size.
+// A rig is a JSON object with "camera" or "cameras", and "antialias", as docs/reference/images.md
+// describes. NULL is the pawn's eye. Returns its number of cameras, or 0 if it cannot draw at that
+// size.
 SIMTRACE_API int simtrace_rig_check(const char *rig, int width, int height, SimtraceError *error);
 
 // As SimtraceImages, for any sensors and cameras. The element of a text is a `const char *`, which

@@ -1,4 +1,4 @@
-// The anonymous aggregate of one PUBG match's telemetry (docs/telemetry.md).
+// The anonymous aggregate of one PUBG match's telemetry (docs/reference/reports.md).
 #pragma once
 
 #include <jansson.h>

@@ -5,7 +5,7 @@
 #include "common/base/files.h"
 #include "common/base/string_list.h"
 
-// The files by which an episode folder is known (docs/folders.md).
+// The files by which an episode folder is known (docs/reference/bundles.md).
 #define FOLDER_MANIFEST "manifest.json"
 #define FOLDER_PARTIAL_MANIFEST "manifest.partial.json"
 #define FOLDER_TRAJECTORY "trajectory.jsonl"

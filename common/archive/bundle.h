@@ -1,5 +1,5 @@
-// Reads a bundle: episodes in one small file, without their images (docs/bundles.md). An episode
-// folder's replay archive is a bundle of one episode. The file may come from anyone.
+// Reads a bundle: episodes in one small file, without their images (docs/reference/bundles.md). An
+// episode folder's replay archive is a bundle of one episode. The file may come from anyone.
 #pragma once
 
 #include "common/store/episode.h"

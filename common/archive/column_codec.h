@@ -1,5 +1,5 @@
 // Columnar encoding: one field of many rows, delta-coded and split into byte planes so that it
-// compresses well. It is lossless. docs/bundles.md has the layout.
+// compresses well. It is lossless. docs/reference/bundles.md has the layout.
 #pragma once
 
 #include "common/base/field.h"

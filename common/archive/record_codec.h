@@ -1,5 +1,5 @@
 // The tables in one record of a bundle, as bytes before compression: the size of an index, the
-// index, and the columns that it lists. docs/bundles.md has the layout.
+// index, and the columns that it lists. docs/reference/bundles.md has the layout.
 #pragma once
 
 #include "common/base/error.h"

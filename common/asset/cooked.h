@@ -1,5 +1,5 @@
 // The forms in which meshes and textures are stored and sent. They need no file parser or image
-// decoder, so a recording does not depend on one. docs/meshes.md has their layout.
+// decoder, so a recording does not depend on one. docs/reference/meshes.md has their layout.
 #pragma once
 
 #include "common/base/error.h"

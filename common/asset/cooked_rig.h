@@ -1,4 +1,4 @@
-// The rig's section of a cooked mesh. docs/meshes.md has its layout.
+// The rig's section of a cooked mesh. docs/reference/meshes.md has its layout.
 #pragma once
 
 #include "common/asset/instances.h"

@@ -8,7 +8,8 @@
 
 #define ZONE_CHUNK_BYTES 8192
 #define DEPTH_MAX 32
-_Static_assert(DEPTH_MAX == MSGPACK_EMBED_STACK_SIZE, "docs/limits.md gives the library's limit");
+_Static_assert(DEPTH_MAX == MSGPACK_EMBED_STACK_SIZE,
+               "docs/reference/limits.md gives the library's limit");
 
 void wire_put_map(Bytes *out, size_t count)
 {

@@ -12,7 +12,7 @@ typedef struct Image {
     int width, height; // 1..IMAGE_SIDE_MAX
     union {
         void *pixels[SENSOR_COUNT]; // NULL for a sensor that was not asked for
-        // The same, with their types. docs/sensors.md says what each holds.
+        // The same, with their types. docs/reference/images.md says what each holds.
         struct {
             uint8_t *rgb; // 3 bytes a pixel
             // Distance along the view axis, as round(cm / DEPTH_RANGE_CM * 65535), held

@@ -1,4 +1,5 @@
-// The cameras that a user asks for, and their one parser. docs/sensors.md describes each key.
+// The cameras that a user asks for, and their one parser. docs/reference/images.md describes each
+// key.
 #pragma once
 
 #include "common/model/camera.h"

@@ -1,5 +1,5 @@
-// The store's rows as structs, each with the table that names its columns. docs/schema.md says
-// what the columns mean.
+// The store's rows as structs, each with the table that names its columns. docs/reference/store.md
+// says what the columns mean.
 #pragma once
 
 #include "common/base/field.h"

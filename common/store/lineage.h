@@ -1,5 +1,6 @@
 // Decides whether an episode holds the actions of a participant who has withdrawn: it is theirs, or
-// a replay or a branch that descends from theirs. docs/studies.md says what a store keeps for this.
+// a replay or a branch that descends from theirs. docs/reference/studies.md says what a store keeps
+// for this.
 //
 // An episode's parent decides wherever the store knows that parent, stored or deleted. Only without
 // one do the actions decide, by their fingerprint .

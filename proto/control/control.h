@@ -1,5 +1,5 @@
 // The daemon's control socket, in the store's folder. Each request and each reply is one JSON
-// object on one line. docs/protocol.md lists them.
+// object on one line. docs/reference/protocol.md lists them.
 #pragma once
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-// The file in which a researcher describes a study. docs/studies.md is the reference.
+// The file in which a researcher describes a study. docs/reference/studies.md is the reference.
 #pragma once
 
 #include "common/base/files.h"

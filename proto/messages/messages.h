@@ -1,4 +1,4 @@
-// Messages between clients and the server. docs/protocol.md is the reference.
+// Messages between clients and the server. docs/reference/protocol.md is the reference.
 #pragma once
 
 #include "common/asset/request.h"

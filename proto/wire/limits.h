@@ -1,4 +1,4 @@
-// The protocol's version and limits. docs/limits.md says what happens past each.
+// The protocol's version and limits. docs/reference/limits.md says what happens past each.
 #pragma once
 
 #define PROTOCOL_VERSION 1

@@ -1,4 +1,4 @@
-// The daemon's figures in Prometheus's text format. docs/operating.md lists them.
+// The daemon's figures in Prometheus's text format. docs/reference/server.md lists them.
 #pragma once
 
 #include "common/base/array.h"

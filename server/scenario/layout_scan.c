@@ -3,7 +3,7 @@
 #include "common/scene/layout_hash.h"
 #include "server/core/world_runner.h"
 
-// docs/limits.md gives these.
+// docs/reference/limits.md gives these.
 #define FIRST_SEEDS 128 // it goes past these only if layouts repeat
 #define SCATTERED_SEEDS 32
 #define SEEDS_MAX 16384

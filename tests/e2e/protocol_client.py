@@ -1,4 +1,4 @@
-"""A small client for simtraced, written from docs/protocol.md and docs/world.md.
+"""A small client for simtraced, written from docs/reference/protocol.md and simulation.md.
 
 with Client("127.0.0.1:7430") as client:
     seat = client.join(seed=7)

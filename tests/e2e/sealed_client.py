@@ -1,4 +1,4 @@
-"""The protocol client with an invite, written from docs/protocol.md on another Noise library."""
+"""A client with an invite, written from docs/reference/protocol.md on another Noise library."""
 
 import base64
 import hashlib

@@ -65,7 +65,9 @@ def test_a_velocity_that_is_set_after_the_frames_physics_shows_in_that_frame(ori
 
 
 def test_the_manuals_query_gives_the_fastest_fall(original):
-    queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/schema.md").read_text(), re.DOTALL)
+    queries = re.findall(
+        r"```sql\n(.*?)```", (ROOT / "docs/reference/store.md").read_text(), re.DOTALL
+    )
     (sql,) = (sql for sql in queries if "fall_cm_s" in sql)
     falls = {row["actor"]: row["fall_cm_s"] for row in query(original, sql)}
     assert "lift" not in falls

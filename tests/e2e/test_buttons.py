@@ -195,7 +195,7 @@ def test_a_trajectory_names_its_buttons_and_plays_as_inputs(store, episode, worl
 
 
 def test_the_manuals_query_gives_inputs_with_their_buttons(store, episode, world, tmp_path):
-    sql = (ROOT / "docs/schema.md").read_text().rpartition("```sql")[2].partition("```")[0]
+    sql = (ROOT / "docs/reference/store.md").read_text().rpartition("```sql")[2].partition("```")[0]
     inputs = tmp_path / "inputs.jsonl"
     inputs.write_text("".join(line + "\n" for row in query(store, sql) for line in row.values()))
     flags = ["--inputs", inputs, "--seed", 0, "--scenario", world, "--check"]

@@ -7,7 +7,7 @@ from small_worlds import write_world
 
 from harness import ROOT, query, run, scalar, simtrace, simtrace_json
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SOURCES = [
     path
     for top in ("common", "proto", "server", "client", "local")
@@ -30,7 +30,9 @@ def test_the_queries_run_and_the_last_gives_inputs_that_replay_exactly(store, tm
     match = ["--scenario", "arena", "--set", "pawns=4", "--set", "seconds=6", "--skill", 1]
     simtrace("collect", store, "--episodes", 4, *match)
     simtrace("collect", store, "--episodes", 5, "--noise", 1)
-    queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/schema.md").read_text(), re.DOTALL)
+    queries = re.findall(
+        r"```sql\n(.*?)```", (ROOT / "docs/reference/store.md").read_text(), re.DOTALL
+    )
     outputs = [run("sqlite3", store / "simtrace.db", sql).stdout for sql in queries]
     assert len(outputs) >= 5 and all(outputs)
     # The training pairs lose no shot.
@@ -68,16 +70,16 @@ def test_every_link_within_the_project_leads_somewhere():
 
 def test_every_page_is_in_the_readme_and_every_page_that_the_source_names_exists():
     def named_in(path):
-        return set(re.findall(r"docs/([\w-]+\.md)", path.read_text()))
+        return set(re.findall(r"docs/([\w/-]+\.md)", path.read_text()))
 
     readme, *pages = PAGES
-    names = {page.name for page in pages}
+    names = {str(page.relative_to(ROOT / "docs")) for page in pages}
     assert named_in(readme) == names
     assert [source for source in SOURCES if named_in(source) - names] == []
 
 
 def test_every_command_is_in_the_table_of_commands():
-    page = (ROOT / "docs/commands.md").read_text()
+    page = (ROOT / "docs/reference/commands.md").read_text()
     first_cells = " ".join(re.findall(r"^\| (`simtrace.*?) \|", page, re.MULTILINE))
     assert [n for n in commands() if not re.search(rf"`(simtrace )?{n}\b", first_cells)] == []
 

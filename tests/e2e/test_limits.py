@@ -1,4 +1,4 @@
-"""docs/limits.md gives the true limits, and input far beyond them is refused at little cost."""
+"""docs/reference/limits.md gives the true limits, and input far beyond them is refused cheaply."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from protocol_client import Action, Client
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 ROWS = [
     [cell.strip() for cell in line.split("|")[1:-1]]
-    for line in (ROOT / "docs/limits.md").read_text().splitlines()
+    for line in (ROOT / "docs/reference/limits.md").read_text().splitlines()
     if line.startswith("| ")
 ][1:]
 NAME = r"(?:\w+\.[ch]:)?[A-Z][A-Z_]+"

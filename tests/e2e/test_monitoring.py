@@ -138,7 +138,7 @@ def test_metrics_agree_with_the_store_and_the_manual(start_daemon, store):
     assert metrics["simtrace_tick_work_seconds_sum"] > 0 < metrics["simtrace_disk_free_bytes"]
 
     names = set(re.findall(r"^# TYPE (\S+)", fetch(address)[1], re.MULTILINE))
-    manual = (ROOT / "docs/operating.md").read_text()
+    manual = (ROOT / "docs/reference/server.md").read_text()
     assert names == set(re.findall(r"`((?:simtrace|process)_\w+)`", manual))
 
 

@@ -1,4 +1,4 @@
-"""What docs/protocol.md promises, checked by a client that shares no code with the server."""
+"""What docs/reference/protocol.md promises, checked by a client with none of the server's code."""
 
 import hashlib
 import json

@@ -99,7 +99,9 @@ def test_depth_and_pose_put_each_pixel_on_the_surface_of_the_actor_it_names(runs
 
 def test_the_example_in_the_manual_finds_the_floor(runs, out, monkeypatch):
     simtrace("render", runs, "last", out, *FEW)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/images.md").read_text(), re.DOTALL)
+    examples = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/images.md").read_text(), re.DOTALL
+    )
     monkeypatch.chdir(out.parent)
     exec(next(example for example in examples if "render.json" in example), names := {})
     assert len(names["floor_cm"]) > 20 and np.abs(names["floor_cm"][:, 2]).max() < 0.03

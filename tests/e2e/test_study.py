@@ -76,7 +76,7 @@ def test_a_participant_goes_from_consent_to_a_code_and_a_dataset(store, start_da
     assert list(row.values()) == [file.name, "human", "dash", "{}", "", 32]
 
     real = ["--where", "study = 'pilot' AND counted"]
-    page = (ROOT / "docs/studies.md").read_text()
+    page = (ROOT / "docs/reference/studies.md").read_text()
     (summary,) = query(store, page.split("```sql")[1].split("```")[0])
     assert (summary["rounds"], summary["success"]) == (2, 1)
     simtrace("export", "webdataset", store, tmp_path / "shards", *real)

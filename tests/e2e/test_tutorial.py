@@ -10,7 +10,9 @@ from PIL import Image
 
 from harness import ROOT, SIMTRACE, query, run, scalar, wait_for
 
-BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+BLOCKS = re.findall(
+    r"```sh\n(.*?)```", (ROOT / "docs/guides/build-a-world.md").read_text(), re.DOTALL
+)
 PLAY = next(index for index, block in enumerate(BLOCKS) if block.startswith("simtrace play"))
 EDITS = 3
 GALLERY = BLOCKS.index("simtrace scenario new gallery\n")

@@ -21,7 +21,7 @@ def test_the_library_and_the_programs_are_of_one_version():
 
 
 def test_the_manuals_examples_run(tmp_path):
-    page = (harness.ROOT / "docs/python.md").read_text()
+    page = (harness.ROOT / "docs/reference/python.md").read_text()
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     # tests/trainers runs the one that needs PyTorch.
     examples = [each for each in examples if "stable_baselines3" not in each]

@@ -105,7 +105,7 @@ def test_a_model_with_the_bounds_of_version_0_1_loads_as_the_changelog_says(tmp_
 
 
 def test_the_manuals_example_runs():
-    page = (harness.ROOT / "docs/python.md").read_text()
+    page = (harness.ROOT / "docs/reference/python.md").read_text()
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     (example,) = (each for each in examples if "stable_baselines3" in each)
     exec(example, {"gymnasium": gymnasium})

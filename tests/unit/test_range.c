@@ -1,4 +1,4 @@
-// The `range` course, as docs/world.md describes it.
+// The `range` course, as docs/reference/worlds.md describes it.
 #include "common/sim/world.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/shipped.h"

@@ -221,7 +221,7 @@ TEST(the_pixel_hash_is_the_documented_one)
 {
     uint8_t rgb[] = {1, 2, 3, 4, 5, 6};
     uint16_t depth[] = {0x1234, 0xffff};
-    // From Python's xxhash, by the recipe in docs/images.md.
+    // From Python's xxhash, by the recipe in docs/reference/images.md.
     assert_int_equal(image_pixel_hash(&(Image){2, 1, .pixels = {rgb, depth}}), 0xbc45fe4d603c9214);
 }
 

@@ -1,5 +1,5 @@
-// The rules that an episode must meet, whatever it was read from (docs/validation.md). Each check
-// adds to the findings.
+// The rules that an episode must meet, whatever it was read from (docs/reference/validation.md).
+// Each check adds to the findings.
 #pragma once
 
 #include "client/dataset/read/source.h"

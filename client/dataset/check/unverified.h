@@ -1,4 +1,4 @@
-// What the checks cannot verify about an episode, and why (docs/validation.md).
+// What the checks cannot verify about an episode, and why (docs/reference/validation.md).
 #pragma once
 
 #include "client/dataset/read/source.h"

@@ -1,5 +1,6 @@
 // An episode drawn anew into a folder for each camera: a file for each image and sensor,
-// render.json, which says what the pixels mean, and the files of pose_files.h (docs/images.md).
+// render.json, which says what the pixels mean, and the files of pose_files.h
+// (docs/reference/images.md).
 #pragma once
 
 #include "client/dataset/draw/frame_images.h"

@@ -1,6 +1,6 @@
 // The evidence export, a small folder that is fit to publish: the report, one episode, its video,
 // the dataset's summary and their hashes, with no local path, player's name, tag or settings
-// (docs/report.md).
+// (docs/reference/reports.md).
 #pragma once
 
 #include "client/dataset/draw/frame_choice.h"

@@ -1,6 +1,7 @@
 // The JSON of a sample: the state at an image, and all that happened from there to the next image
-// (docs/training.md). Loaders infer types from the first few samples, so a value must show its type
-// in every sample. What may be an empty list, or an object with other keys, goes as JSON text.
+// (docs/reference/exports.md). Loaders infer types from the first few samples, so a value must show
+// its type in every sample. What may be an empty list, or an object with other keys, goes as JSON
+// text.
 #pragma once
 
 #include "client/dataset/draw/frame_images.h"

@@ -1,5 +1,5 @@
 // Which episodes, and which of their actions, are fit for training. The exports and Python's
-// readers all take their defaults from here (docs/training.md).
+// readers all take their defaults from here (docs/reference/exports.md).
 #pragma once
 
 #include "client/dataset/read/source.h"

@@ -1,4 +1,4 @@
-// The training index: a line for each pair of consecutive frames (docs/training.md).
+// The training index: a line for each pair of consecutive frames (docs/reference/exports.md).
 #pragma once
 
 #include "client/dataset/export/export_plan.h"

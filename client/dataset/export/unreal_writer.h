@@ -1,4 +1,4 @@
-// Writes an episode as a folder that Unreal SimTrace's tools read (docs/folders.md).
+// Writes an episode as a folder that Unreal SimTrace's tools read (docs/reference/bundles.md).
 #pragma once
 
 #include "client/dataset/read/source.h"

@@ -1,4 +1,5 @@
-// A folder of clean videos by split, with labels, an index and a dataset card (docs/training.md).
+// A folder of clean videos by split, with labels, an index and a dataset card
+// (docs/reference/exports.md).
 #pragma once
 
 #include "client/dataset/export/export_cache.h"

@@ -1,5 +1,5 @@
 // Tar shards by split, as the `webdataset` and `datasets` Python packages read them
-// (docs/training.md).
+// (docs/reference/exports.md).
 #pragma once
 
 #include "client/dataset/export/export_cache.h"

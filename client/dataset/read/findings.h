@@ -17,7 +17,7 @@ typedef enum Severity {
 
 // Where a fault is, and what to do about it.
 typedef struct Fault {
-    const char *rule; // a short, constant name; docs/validation.md lists them
+    const char *rule; // a short, constant name; docs/reference/validation.md lists them
     const char *file;
     int32_t line;  // 0 for none
     int32_t frame; // or NO_FRAME

@@ -1,5 +1,5 @@
-// Several stores, bundles or episode folders as one source (docs/bundles.md). It knows which member
-// each episode is read from. Only client/dataset/read uses this.
+// Several stores, bundles or episode folders as one source (docs/reference/bundles.md). It knows
+// which member each episode is read from. Only client/dataset/read uses this.
 #pragma once
 
 #include "client/dataset/read/catalog.h"

@@ -1,4 +1,5 @@
-// What the episode folder's format fixes, for its reader and its writer (docs/folders.md).
+// What the episode folder's format fixes, for its reader and its writer
+// (docs/reference/bundles.md).
 #pragma once
 
 #include "client/util/recording_path.h"

@@ -15,7 +15,7 @@
 // hashes.tsv
 //
 // The hashes of what a report read, as a file with a line for each episode. The SHA-256 of that
-// file stands for the whole source (docs/report.md).
+// file stands for the whole source (docs/reference/reports.md).
 
 typedef struct HashLine {
     char text[NAME_MAX + 4 * sizeof(Sha256Text) + 2];

@@ -1,4 +1,4 @@
-// A source's report: index.html, summary.json and hashes.tsv (docs/report.md).
+// A source's report: index.html, summary.json and hashes.tsv (docs/reference/reports.md).
 #pragma once
 
 #include "client/dataset/read/source.h"

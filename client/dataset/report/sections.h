@@ -1,5 +1,5 @@
-// The parts of summary.json that are figures over the episodes. docs/report.md says what their
-// keys mean.
+// The parts of summary.json that are figures over the episodes. docs/reference/reports.md says what
+// their keys mean.
 #pragma once
 
 #include "client/dataset/draw/shot_outcome.h"

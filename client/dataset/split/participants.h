@@ -1,5 +1,5 @@
 // Divides episodes among the splits by the people in them, so that no person is on two sides
-// (docs/training.md). It does no I/O.
+// (docs/reference/exports.md). It does no I/O.
 #pragma once
 
 #include "client/dataset/split/split.h"

@@ -1,5 +1,5 @@
 // Divides episodes among train, validation and test by their seeds, so that no layout is on two
-// sides (docs/training.md). It does no I/O.
+// sides (docs/reference/exports.md). It does no I/O.
 #pragma once
 
 #include <sodium.h>

@@ -1,4 +1,4 @@
-"""SimTrace for Python. docs/python.md is the manual.
+"""SimTrace for Python. docs/reference/python.md is the manual.
 
 Importing it registers SimTrace-v0 with Gymnasium, and an id for each solo task.
 """

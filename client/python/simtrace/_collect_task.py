@@ -76,7 +76,7 @@ def _collect_flags(settings: Mapping[str, Any]) -> Iterator[str]:
             "camera",
             "on_script_error",
         ):
-            raise ValueError(f"bots have no setting {name!r}. See docs/python-data.md")
+            raise ValueError(f"bots have no setting {name!r}. See docs/reference/datasets.md")
         if value is None:
             continue
         if name in _BOT_SETTINGS:

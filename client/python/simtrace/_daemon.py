@@ -1,4 +1,4 @@
-"""A local simtraced, commanded through its control socket (docs/protocol.md).
+"""A local simtraced, commanded through its control socket (docs/reference/protocol.md).
 
 A private daemon stops when its last command socket closes, so it ends with Python however Python
 ends.

@@ -1,4 +1,4 @@
-"""Recordings as training samples. docs/python-data.md describes a sample."""
+"""Recordings as training samples. docs/reference/datasets.md describes a sample."""
 
 import functools
 import operator
@@ -27,7 +27,7 @@ class Dataset:
         source: A store, a bundle, a folder of bundles or episode folders, or a list of those.
         where: A SQL condition on episodes.
         split: "train", "validation" or "test"; None is all three.
-        sensors: Any of those in docs/sensors.md, such as "rgb" and "flow". Each sample with any
+        sensors: Any in docs/reference/images.md, such as "rgb" and "flow". Each sample with any
             also has "camera_to_world" and "intrinsics".
         camera: Another view than the recorded one, such as "chase" or {"fov_deg": 60}.
         cameras: Several, by name. The keys are then such as "left.rgb".

@@ -1,4 +1,4 @@
-"""Writes the files of a LeRobot v3.0 dataset. docs/lerobot.md describes them.
+"""Writes the files of a LeRobot v3.0 dataset. docs/reference/exports.md describes them.
 
 The episodes are dealt into groups. Each group has one file of rows, one of episodes and one for
 each video. Threads draw and encode the groups' videos while the caller writes the rows in order.

@@ -1,4 +1,4 @@
-"""Matches as training samples: every player on one clock. docs/python-data.md describes one."""
+"""Matches as training samples: every player on one clock (docs/reference/datasets.md)."""
 
 from typing import Any
 

@@ -76,7 +76,7 @@ def select(source: Source, sql: str, parameters: Sequence[Any] = ()) -> dict[str
 def query(store: StrPath, sql: str, parameters: Sequence[Any] = ()) -> "pandas.DataFrame":
     """Runs one SQL statement that only reads, also while the store is recording.
 
-    `parameters` fill its question marks. docs/schema.md describes the tables.
+    `parameters` fill its question marks. docs/reference/store.md describes the tables.
     """
     try:
         import pandas

@@ -64,7 +64,7 @@ def _plain_param(value: object) -> str | float:
 
 @dataclass(kw_only=True)
 class Settings:
-    """The keyword arguments of the environments. docs/python.md explains each."""
+    """The keyword arguments of the environments. docs/reference/python.md explains each."""
 
     scenario: str | os.PathLike[str] | None = None
     params: Mapping[str, str | float | bool] | None = None

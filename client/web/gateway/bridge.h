@@ -1,6 +1,6 @@
 // Relays one player's messages between their page and the daemon: the invite, the handshake, and
-// then each message, encrypted or decrypted. It does no I/O. docs/protocol.md has what the page
-// sends.
+// then each message, encrypted or decrypted. It does no I/O. docs/reference/protocol.md has what
+// the page sends.
 #pragma once
 
 #include "client/lib/client_crypto.h"

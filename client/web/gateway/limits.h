@@ -1,4 +1,4 @@
-// The gateway's limits. docs/limits.md lists them.
+// The gateway's limits. docs/reference/limits.md lists them.
 #pragma once
 
 #include "proto/wire/limits.h"

@@ -1,4 +1,4 @@
-// What a link asks for after its #, apart from the invite. docs/browser.md lists the keys.
+// What a link asks for after its #, apart from the invite. docs/reference/player.md lists the keys.
 #pragma once
 
 #include "client/play/game.h"

@@ -1,4 +1,4 @@
-// The store browser's limits. docs/limits.md lists them.
+// The store browser's limits. docs/reference/limits.md lists them.
 #pragma once
 
 #define BROWSE_CONNECTIONS_MAX 256

@@ -1,4 +1,4 @@
-// Who may use the store browser (docs/store-browser.md). It does no I/O.
+// Who may use the store browser (docs/reference/reports.md). It does no I/O.
 #pragma once
 
 #include "client/web/gateway/origin_check.h"

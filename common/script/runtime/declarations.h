@@ -1,4 +1,5 @@
-// The parameters that a scenario declares in its global `Params`. docs/lua.md is the reference.
+// The parameters that a scenario declares in its global `Params`. docs/reference/lua.md is the
+// reference.
 #pragma once
 
 #include "common/base/array.h"

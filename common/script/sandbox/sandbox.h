@@ -1,5 +1,6 @@
 // A Lua 5.4 that reaches nothing outside itself, cannot run or grow without end, and gives the same
-// results in every process and on every processor. docs/lua-sandbox.md lists what it changes.
+// results in every process and on every processor. docs/reference/lua-sandbox.md lists what it
+// changes.
 //
 // C code keeps it so by using sandbox_call, sandbox_resume, sandbox_length, sandbox_push_keys and
 // sandbox_to_text in place of lua_pcall, lua_resume, lua_rawlen, lua_next and luaL_tolstring, and

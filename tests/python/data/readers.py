@@ -63,7 +63,9 @@ def minari_episodes(source, **options):
 
 def training_pairs(store):
     """The rows of the manual's query."""
-    queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/schema.md").read_text(), re.DOTALL)
+    queries = re.findall(
+        r"```sql\n(.*?)```", (ROOT / "docs/reference/store.md").read_text(), re.DOTALL
+    )
     (sql,) = (sql for sql in queries if "rgb_path, depth_path" in sql)
     return query(store, sql)
 

@@ -1,10 +1,11 @@
 # make            builds the programs and the library into build/
-# make demo       records bots with images, replays them exactly, runs a query and writes a report
+# make demo       records a bot on each task, replays it exactly and writes a report to open in a browser
 # make check      runs the quickest tests, for after each edit
 # make test       runs the tests; SANITIZE=1 runs them under AddressSanitizer and UBSan
 # make test-data  runs the tests of the Python package's datasets and of its use of Ray
 # make check-loaders  has LeRobot and other loaders read the exports; it installs 3 GB
 # make check-trainers  runs Stable-Baselines3, TorchRL and others on the environments; it installs 2 GB
+# make check-guides  runs the README's and the guides' examples, with the same 2 GB
 # make faults     runs the fault suite and the simulation of the server at length
 # make test-threads  runs what has threads under ThreadSanitizer
 # make fuzz       runs each fuzz target for five minutes
@@ -39,7 +40,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
-.PHONY: all core demo check test test-data check-loaders check-trainers fixtures faults lint format bench baselines cloning clean FORCE
+.PHONY: all core demo check test test-data check-loaders check-trainers check-guides fixtures faults lint format bench baselines cloning clean FORCE
 
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -292,7 +293,7 @@ test: all build/venv-test/ready build/foreign-lua/ready build/second-lua/ready
 	SIMTRACE_BUILD=$(BUILD) SIMTRACE_SANITIZE_FLAGS='$(SANITIZE_FLAGS)' \
 	    build/venv-test/bin/python -m pytest --junitxml=$(BUILD)/test-results.xml \
 	    --numprocesses=$(TEST_JOBS) --dist=loadfile --max-worker-restart=0 \
-	    --ignore=tests/python/data --ignore=tests/loaders --ignore=tests/trainers $(PYTEST_FLAGS)
+	    $(addprefix --ignore=tests/,python/data loaders trainers guides) $(PYTEST_FLAGS)
 
 faults: all build/venv-test/ready
 	@deploy/install-deps.sh test
@@ -317,6 +318,10 @@ check-loaders: all build/loaders/ready
 
 check-trainers: all build/trainers/ready
 	SIMTRACE_BUILD=$(BUILD) build/trainers/bin/python -m pytest tests/trainers $(PYTEST_FLAGS)
+
+check-guides: all build/trainers/ready
+	@deploy/install-deps.sh test
+	SIMTRACE_BUILD=$(BUILD) build/trainers/bin/python -m pytest tests/guides $(PYTEST_FLAGS)
 
 # LeRobot needs a newer Python than Debian's, and PyPI's PyTorch would bring 4 GB of CUDA.
 build/loaders/ready: CONDA_PACKAGES := 'torchvision 0.25.* cpu*' 'torchcodec 0.10.* cpu*'

@@ -170,7 +170,8 @@ def test_scenario_show_lists_the_observations(world):
 
 
 def test_the_manuals_task_is_solved_by_the_expert(store, tmp_path):
-    example = (ROOT / "docs/reference/worlds.md").read_text().split("```lua\n")[1].split("```")[0]
+    section = (ROOT / "docs/reference/lua.md").read_text().split("\n## Writing a task\n")[1]
+    example = section.split("```lua\n")[1].split("```")[0]
     flags = ("--scenario", write_task_world(tmp_path, example), "--episodes", 3, "--no-capture")
     assert simtrace_json("collect", store, *flags, "--bot", "expert")["goals"] == 3
 

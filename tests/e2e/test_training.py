@@ -357,8 +357,8 @@ def test_another_engine_gives_only_its_own_images(tmp_path, out):
 
 def test_the_example_in_the_manual_runs(recorded, tmp_path):
     simtrace("export", "webdataset", recorded, tmp_path / "shards")
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/reference/exports.md").read_text(), re.S
-    )
+    page = (ROOT / "docs/reference/exports.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```", page, re.S)
+    (example,) = (each for each in examples if "webdataset" in each)
     printed = run(sys.executable, "-c", example, cwd=tmp_path).stdout
     assert re.fullmatch(r"\(36, 64, 3\) \(36, 64\) \([123], 6\)\n", printed)

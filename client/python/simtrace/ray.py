@@ -1,4 +1,4 @@
-"""Collection and export across machines, on Ray. docs/guides/ray.md describes them."""
+"""Collection and export across machines, on Ray. See docs/reference/datasets.md."""
 
 from simtrace._ray_collect import Collected, collect
 from simtrace._ray_export import export

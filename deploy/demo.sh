@@ -1,5 +1,5 @@
 #!/bin/sh
-# Records bots with images, replays them, queries the store and writes a report.
+# Records the expert bot on each task, replays the episodes, queries the store and writes a report.
 # Usage: demo.sh SIMTRACE STORE REPORT
 set -eu
 simtrace=$1
@@ -18,17 +18,16 @@ step() {
     "$simtrace" "$@"
 }
 
-step collect "$store" --episodes 50 --noise 0.6
+for task in house keys forage recall stack survive relay; do
+    step collect "$store" --scenario $task --episodes 4
+done
 step replay "$store" --all --check
-step replay "$store" --where "seed < 5"
 step sql "$store" "
-    SELECT coalesce(target_id, 'nothing') AS shot_hit, count(*) AS episodes,
-           round(avg(frame_count)) AS mean_frames, round(avg(total_reward), 2) AS mean_reward
-    FROM episodes JOIN events USING (episode_id)
-    WHERE mode = 'bot' AND event IN ('hit', 'miss') GROUP BY 1 ORDER BY 2 DESC"
+    SELECT scenario, count(*) AS episodes, sum(success) AS successes, sum(frame_count) AS frames
+    FROM episodes GROUP BY scenario"
 step report "$store" "$report"
 
-printf '\nThe images are in %s/episodes. Next, try:\n  %s show %s last\n' "$store" "$simtrace" "$store"
-printf 'Open the report in a browser:\n  %s\n' "$(realpath "$report/index.html")"
-printf 'To play in the browser, run this and open the address that it prints:\n  %s web %s\n' \
-    "$simtrace" "$store"
+printf '\nThe images are in %s/episodes. To play the house task yourself, run:\n' "$store"
+printf '  %s web %s --scenario house\n' "$simtrace" "$store"
+printf '\nTo watch an episode of each task, open this file in a browser:\n  %s\n' \
+    "$(realpath "$report/index.html")"

@@ -15,17 +15,18 @@ from limits import constant, definitions
 from protocol_client import Action, Client
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
+_, _, SECTIONS = (ROOT / "docs/reference/limits.md").read_text().partition("\n## ")
 ROWS = [
     [cell.strip() for cell in line.split("|")[1:-1]]
-    for line in (ROOT / "docs/reference/limits.md").read_text().splitlines()
-    if line.startswith("| ")
-][1:]
+    for line in SECTIONS.splitlines()
+    if line.startswith("| ") and not line.startswith("| What | Limit |")
+]
 NAME = r"(?:\w+\.[ch]:)?[A-Z][A-Z_]+"
 
 
 def test_each_number_in_the_table_is_its_constant():
     units = {"": 1, "KiB": KIB, "MiB": MIB, "GiB": GIB}
-    assert len(ROWS) > 100
+    assert len(ROWS) > 200
     for what, limit, _, constants in ROWS:
         numbers = re.findall(r"(\d+(?:,\d{3})*)(?: ([KMG]iB))?", limit)
         stated = [int(digits.replace(",", "")) * units[unit] for digits, unit in numbers]

@@ -28,7 +28,7 @@ import tools
 import writes
 from part import Bench, Table, output_of
 
-DOCS = Path(__file__).parents[2] / "docs"
+PAGE = Path(__file__).parents[2] / "docs/performance.md"
 PEERS = {"vizdoom": "ViZDoom", "pillow": "Pillow", "av": "PyAV"}
 
 # A part's table goes between <!-- bench NAME --> and <!-- end --> on the page.
@@ -56,8 +56,6 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
     "forms": forms.one_hour,
     "hours": forms.ten_hours,
 }
-# The others are on performance.md.
-PAGES = {"forms": "world-models.md", "hours": "world-models.md"}
 ONLY_WHEN_NAMED: list[str] = ["forms", "hours", "long", "reading", "soak", "tools"]
 
 
@@ -73,12 +71,12 @@ def machine(bench: Bench) -> str:
     return f"{processor}, {len(os.sched_getaffinity(0))} cores; {', '.join(versions)}."
 
 
-def write_to_page(page: Path, name: str, text: str) -> None:
+def write_to_page(name: str, text: str) -> None:
     start, end = f"<!-- bench {name} -->\n", "<!-- end -->"
-    before, found, rest = page.read_text().partition(start)
+    before, found, rest = PAGE.read_text().partition(start)
     if not found or end not in rest:
-        sys.exit(f"{page} has no place for {name}. Add the lines {start.strip()} and {end}")
-    page.write_text(f"{before}{start}{text}\n{rest[rest.index(end) :]}")
+        sys.exit(f"{PAGE} has no place for {name}. Add the lines {start.strip()} and {end}")
+    PAGE.write_text(f"{before}{start}{text}\n{rest[rest.index(end) :]}")
 
 
 def parse_options() -> argparse.Namespace:
@@ -107,9 +105,8 @@ def main() -> None:
         if table.faults:
             sys.exit(f"{name} failed: {'; '.join(table.faults)}")
         if not options.quick:
-            page = DOCS / PAGES.get(name, "performance.md")
-            write_to_page(page, name, table.markdown())
-            write_to_page(page, "machine", machine(bench))
+            write_to_page(name, table.markdown())
+            write_to_page("machine", machine(bench))
     print(machine(bench))
 
 

@@ -49,23 +49,24 @@ def test_the_queries_run_and_the_last_gives_inputs_that_replay_exactly(store, tm
     )
 
 
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    if not anchor or not target.exists():
+        return target.exists()
+    prose = re.sub(r"```.*?```", "", target.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
 def test_every_link_within_the_project_leads_somewhere():
     links = [
         (page, link)
-        for page in PAGES
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]
         for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text())
     ]
     assert links
-    for page, link in links:
-        path, _, anchor = link.partition("#")
-        target = page.parent / path if path else page
-        assert target.exists(), (page, link)
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (
-                page,
-                link,
-            )
+    assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
 
 
 def test_every_page_is_in_the_readme_and_every_page_that_the_source_names_exists():

@@ -1,4 +1,4 @@
-"""The tutorial's commands, as they stand in the page."""
+"""The commands of the guide to building a world, and of the GLB example, as they are written."""
 
 import json
 import os
@@ -10,12 +10,22 @@ from PIL import Image
 
 from harness import ROOT, SIMTRACE, query, run, scalar, wait_for
 
-BLOCKS = re.findall(
-    r"```sh\n(.*?)```", (ROOT / "docs/guides/build-a-world.md").read_text(), re.DOTALL
+BLOCK = re.compile(
+    r"^(?:<!-- run: save (\S+) -->\n```\w+|```sh)\n(.*?)^```", re.DOTALL | re.MULTILINE
 )
+
+
+def commands_of(page):
+    """The page's shell blocks, with a command in place of each block that the reader saves."""
+    return [
+        f"cat > {name} <<'END'\n{text}END" if name else text
+        for name, text in BLOCK.findall((ROOT / "docs" / page).read_text())
+    ]
+
+
+BLOCKS = commands_of("guides/build-a-world.md")
 PLAY = next(index for index, block in enumerate(BLOCKS) if block.startswith("simtrace play"))
 EDITS = 3
-GALLERY = BLOCKS.index("simtrace scenario new gallery\n")
 
 
 def paste(block):
@@ -51,7 +61,7 @@ def test_it_leads_from_an_empty_folder_to_a_dataset_that_replays(desktop, store,
     assert window.quit()["episodes"] == 1
     assert reloads(store) == [True, False, True]
 
-    *_, verdict = [paste(block) for block in BLOCKS[PLAY + 1 + EDITS : GALLERY]]
+    *_, verdict = [paste(block) for block in BLOCKS[PLAY + 1 + EDITS :]]
     assert "11 of 11" in verdict
     assert (
         scalar(store, "SELECT sum(end_reason = 'goal' AND NOT script_errors) FROM episodes") == 10
@@ -61,14 +71,16 @@ def test_it_leads_from_an_empty_folder_to_a_dataset_that_replays(desktop, store,
     assert list(store.parent.glob("shards/**/*.tar"))
 
 
-def test_it_brings_in_a_glb_and_lights_it(tmp_path, monkeypatch):
+def test_the_glb_example_shows_the_model_in_lamplight(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    paste(BLOCKS[GALLERY])
+    blocks = commands_of("reference/meshes.md")
+    first = blocks.index("simtrace scenario new gallery\n")
+    paste(blocks[first])
     gltf = Gltf()
     green = {"pbrMetallicRoughness": {"baseColorFactor": [0, 1, 0, 1]}}
     gltf.place(mesh=gltf.mesh(material=green), translation=[-0.5, 0, 0], scale=[1, 2, 1])
     (tmp_path / "gallery/statue.glb").write_bytes(gltf.glb())
-    paste(BLOCKS[GALLERY + 1])
+    paste(blocks[first + 1])
     paste("simtrace collect dark --scenario gallery --episodes 1 --set lamp=0")
 
     def statue_color(pattern):

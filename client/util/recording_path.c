@@ -132,7 +132,8 @@ static bool holds_recordings(const char *path)
     return holds;
 }
 
-void recording_path_list_nested(const char *path, StringList *paths)
+// It does not look inside the sources that it finds.
+static void list_nested(const char *path, StringList *paths)
 {
     DIR *folder = opendir(path);
     if (!folder)
@@ -147,9 +148,47 @@ void recording_path_list_nested(const char *path, StringList *paths)
         if (holds_recordings(child.text))
             array_push(paths, text_duplicate(child.text));
         else if (lstat(child.text, &status) == 0 && !S_ISLNK(status.st_mode)) // links may loop
-            recording_path_list_nested(child.text, paths);
+            list_nested(child.text, paths);
     }
     closedir(folder);
+}
+
+static bool is_among(const char *path, const char *const *paths, size_t count)
+{
+    struct stat own, other;
+    if (stat(path, &own) != 0)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (stat(paths[i], &other) == 0 && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
+            return true;
+    return false;
+}
+
+static bool check_nested_are_listed(const char *folder, const char *const *paths, size_t count,
+                                    Error *error)
+{
+    StringList nested = {0};
+    list_nested(folder, &nested);
+    string_list_sort(&nested);
+    bool ok = true;
+    for (size_t i = 0; ok && i < nested.count; i++)
+        ok = is_among(nested.items[i], paths, count) ||
+             error_input(error,
+                         "%s holds recordings, but the subfolders of a source are not read. "
+                         "Move it out of %s, or list it as a source too",
+                         nested.items[i], folder);
+    string_list_free(&nested);
+    return ok;
+}
+
+// A folder that is no source is left for opening it to refuse, since its tree may be of any size.
+bool recording_path_check_nested(const char *const *paths, size_t count, Error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!recording_path_is_store(paths[i]) && !recording_path_is_episode(paths[i]) &&
+            holds_recordings(paths[i]) && !check_nested_are_listed(paths[i], paths, count, error))
+            return false;
+    return true;
 }
 
 bool recording_path_check_for_store(const char *path, Error *error)

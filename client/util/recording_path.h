@@ -28,10 +28,10 @@ bool recording_path_list_episodes(const char *path, Path *root, StringList *name
 // as one does, other than hidden ones. If episode folders lie beside any, its own path comes first.
 void recording_path_list_members(const char *path, StringList *paths);
 
-// Appends the paths of the sources below a folder, at any depth, that reading it would miss:
-// stores, and folders of bundles or of episode folders. It does not look inside those, or in hidden
-// folders.
-void recording_path_list_nested(const char *path, StringList *paths);
+// Fails with ERROR_INPUT if one of the paths is a folder of bundles or of episode folders, and a
+// source at any depth below it is not among the paths. That may be more of the dataset or something
+// unrelated, so the user has to say which. Hidden folders are passed over.
+bool recording_path_check_nested(const char *const *paths, size_t count, Error *error);
 
 // Fails with ERROR_INPUT if episode folders or collected bundles are at the path. A store there
 // would hide or spoil them.

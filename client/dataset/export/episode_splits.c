@@ -78,7 +78,7 @@ static bool read_rows(Table *table, const Source *source, Error *error)
     if (source->is_whole)
         return read_episodes(table, source, error);
     Source whole;
-    bool ok = source_open(&whole, source->path, (EpisodeFilter){0}, error) &&
+    bool ok = source_open_ignoring_nested(&whole, source->path, (EpisodeFilter){0}, error) &&
               read_episodes(table, &whole, error);
     source_close(&whole);
     return ok;

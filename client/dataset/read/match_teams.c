@@ -48,7 +48,7 @@ static bool fill_index(TeamIndex *index, const char *path, Error *error)
     Source all;
     LoadedEpisode loaded = {0};
     const EpisodeRow *row = &loaded.episode.row;
-    index->is_filled = source_open(&all, path, (EpisodeFilter){0}, error);
+    index->is_filled = source_open_ignoring_nested(&all, path, (EpisodeFilter){0}, error);
     for (size_t i = 0; index->is_filled && i < all.names.count; i++) {
         if (!source_read_row(&all, all.names.items[i], &loaded) || row->team == 0)
             continue;

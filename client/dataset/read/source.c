@@ -117,13 +117,27 @@ static bool open_one(Source *source, const char *path, EpisodeFilter filter, Err
     return open_as(source, path, member_kind_at(path), filter, error);
 }
 
-bool source_open_all(Source *source, const char *const *paths, size_t count, EpisodeFilter filter,
-                     Error *error)
+static bool open_paths(Source *source, const char *const *paths, size_t count, EpisodeFilter filter,
+                       Error *error)
 {
     *source = (Source){0};
     return count == 1 && source_kind_at(paths[0]) != SOURCE_UNION
                ? open_one(source, paths[0], filter, error)
                : open_union(source, source_union_open(paths, count, error), filter, error);
+}
+
+bool source_open_all(Source *source, const char *const *paths, size_t count, EpisodeFilter filter,
+                     Error *error)
+{
+    *source = (Source){0};
+    return recording_path_check_nested(paths, count, error) &&
+           open_paths(source, paths, count, filter, error);
+}
+
+bool source_open_ignoring_nested(Source *source, const char *path, EpisodeFilter filter,
+                                 Error *error)
+{
+    return open_paths(source, &path, 1, filter, error);
 }
 
 bool source_open(Source *source, const char *path, EpisodeFilter filter, Error *error)
@@ -334,7 +348,7 @@ static void find_failed_matches(const Source *source)
     EpisodeFilter filter = {.where = "script_errors > 0"};
     SourceUnion *members = source->access->members;
     if (members ? open_union(&failed, source_union_retain(members), filter, &(Error){0})
-                : source_open(&failed, source->path, filter, &(Error){0})) {
+                : source_open_ignoring_nested(&failed, source->path, filter, &(Error){0})) {
         array_for_each (name, &failed.names)
             if (source_read(&failed, *name, &loaded))
                 note_script_error(source, &loaded.episode);

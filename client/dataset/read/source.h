@@ -30,6 +30,9 @@ bool source_open(Source *source, const char *path, EpisodeFilter filter, Error *
 // The same for one or more paths, as one source.
 bool source_open_all(Source *source, const char *const *paths, size_t count, EpisodeFilter filter,
                      Error *error);
+// For a path that has passed recording_path_check_nested, as that of an open source has.
+bool source_open_ignoring_nested(Source *source, const char *path, EpisodeFilter filter,
+                                 Error *error);
 void source_close(Source *source);
 
 // For source_union.c. A bundle that is opened so holds no file open.

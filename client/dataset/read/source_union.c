@@ -30,36 +30,7 @@ struct SourceUnion {
 
 // Opening the members
 
-static bool is_among(const char *path, const char *const *paths, size_t count)
-{
-    struct stat own, other;
-    if (stat(path, &own) != 0)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (stat(paths[i], &other) == 0 && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
-            return true;
-    return false;
-}
-
-// A subfolder may hold more of the dataset or something unrelated, so the user has to say which.
-static bool check_nested_are_listed(const char *folder, const char *const *paths, size_t count,
-                                    Error *error)
-{
-    StringList nested = {0};
-    recording_path_list_nested(folder, &nested);
-    string_list_sort(&nested);
-    bool ok = true;
-    for (size_t i = 0; ok && i < nested.count; i++)
-        ok = is_among(nested.items[i], paths, count) ||
-             error_input(error,
-                         "%s holds recordings, but the subfolders of a folder of bundles are not "
-                         "read. Move it out of %s, or list it as a source too",
-                         nested.items[i], folder);
-    string_list_free(&nested);
-    return ok;
-}
-
-static bool list_paths(SourceUnion *members, const char *const *paths, size_t count, Error *error)
+static void list_paths(SourceUnion *members, const char *const *paths, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         size_t before = members->paths.count;
@@ -67,10 +38,7 @@ static bool list_paths(SourceUnion *members, const char *const *paths, size_t co
             recording_path_list_members(paths[i], &members->paths);
         if (members->paths.count == before)
             array_push(&members->paths, text_duplicate(paths[i]));
-        else if (!check_nested_are_listed(paths[i], paths, count, error))
-            return false;
     }
-    return true;
 }
 
 typedef struct Opener {
@@ -294,8 +262,9 @@ SourceUnion *source_union_open(const char *const *paths, size_t count, Error *er
     else
         TEXT_FORMAT(name.text, "[%s and %zu more]", paths[0], count - 1);
     members->name = text_duplicate(name.text);
-    if (list_paths(members, paths, count, error) && open_members(members, error) &&
-        list_episodes(members, error) && leave_out_withdrawn(members, error))
+    list_paths(members, paths, count);
+    if (open_members(members, error) && list_episodes(members, error) &&
+        leave_out_withdrawn(members, error))
         return members;
     source_union_release(members);
     return NULL;

@@ -5,6 +5,7 @@
 #include "client/dataset/transfer/import_files.h"
 #include "client/util/interrupt.h"
 #include "client/util/parallel.h"
+#include "client/util/recording_path.h"
 #include "common/base/hash.h"
 #include "common/base/log.h"
 #include "common/base/map.h"
@@ -238,7 +239,7 @@ static bool import_source(Importer *importer, const char *path, Error *error)
 {
     Source source;
     importer->source = &source;
-    bool ok = source_open(&source, path, (EpisodeFilter){0}, error) &&
+    bool ok = source_open_ignoring_nested(&source, path, (EpisodeFilter){0}, error) &&
               flush_if_repeated(importer, &source, error) &&
               parallel_run(&(Parallel){source.names.count, importer, sizeof(ImportWorker), prepare,
                                        dispatch, cleanup},
@@ -255,7 +256,7 @@ static bool count_episodes(const char *const *paths, size_t path_count, int64_t 
     bool ok = true;
     for (size_t i = 0; ok && i < path_count; i++) {
         Source source;
-        ok = source_open(&source, paths[i], (EpisodeFilter){0}, error);
+        ok = source_open_ignoring_nested(&source, paths[i], (EpisodeFilter){0}, error);
         *total += (int64_t)source.names.count;
         source_close(&source);
     }
@@ -267,7 +268,8 @@ bool importer_run(const char *store, const char *const *paths, size_t path_count
 {
     Importer importer = {.store = store, .result = result};
     int64_t total = 0;
-    if (!count_episodes(paths, path_count, &total, error) ||
+    if (!recording_path_check_nested(paths, path_count, error) ||
+        !count_episodes(paths, path_count, &total, error) ||
         !import_client_open(&importer.import_client, store, on_import_done, &importer, error))
         return false;
     importer.progress = progress_start(total, "episodes");

@@ -125,6 +125,31 @@ def test_recordings_in_a_subfolder_are_refused_unless_listed(recorded, bundles, 
     assert seeds_of([bundles, nested]) == [4, 7, 24]
 
 
+@pytest.mark.parametrize("source", ["4", "bundles", "folders"])
+def test_recordings_below_episode_folders_are_refused_unless_listed(recorded, tmp_path, source):
+    folders = shutil.copytree(recorded / "folders", tmp_path / "folders")
+    nested = shutil.copytree(recorded / source, folders / "may/more")
+    for sources in (folders, [folders, recorded / "24"]):
+        with pytest.raises(ValueError, match=f"{nested} holds recordings"):
+            seeds_of(sources)
+    for arguments in (
+        ("export", "webdataset", folders, tmp_path / "shards"),
+        ("import", tmp_path / "store", folders),
+    ):
+        assert f"{nested} holds recordings" in command(*arguments, status=2).stderr
+    seeds = sorted({7, *seeds_of(nested)})
+    assert seeds_of([folders, nested], split_rule="rank") == seeds
+    command("import", tmp_path / "store", folders, nested)
+    assert seeds_of(tmp_path / "store") == seeds
+
+
+@pytest.mark.parametrize("source", ["bundles", "folders"])
+def test_an_import_may_make_its_store_inside_its_source(recorded, tmp_path, source):
+    folder = shutil.copytree(recorded / source, tmp_path / source)
+    command("import", folder / "store", folder)
+    assert seeds_of(folder / "store") == seeds_of(recorded / source)
+
+
 def test_a_complete_copy_is_preferred_and_a_different_one_is_refused(recorded, store):
     shutil.copytree(recorded / "7", store)
     tamper(store, "UPDATE episodes SET status = 'incomplete', frame_count = 2")

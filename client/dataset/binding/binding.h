@@ -42,6 +42,10 @@ BINDING_API bool binding_split(const Source *source, SplitUnit unit, SplitRule r
                                int64_t split_seed, const char *const *episode_ids, size_t count,
                                SplitSet *splits, const char **reasons, Error *error);
 
+// Gives the episode's export_plan_fingerprint.
+BINDING_API bool binding_fingerprint(const Source *source, const char *episode_id,
+                                     uint64_t *fingerprint, Error *error);
+
 // Fails if an export there would be among the files of a store or an episode.
 BINDING_API bool binding_check_output_path(const char *path, Error *error);
 

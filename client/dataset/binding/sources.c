@@ -1,5 +1,6 @@
 #include "client/dataset/binding/binding.h"
 #include "client/dataset/export/episode_splits.h"
+#include "client/dataset/export/export_plan.h"
 #include "client/util/output_path_check.h"
 
 Source *binding_source_open(const char *const *paths, size_t count, Error *error)
@@ -45,6 +46,18 @@ bool binding_split(const Source *source, SplitUnit unit, SplitRule rule, int64_t
         reasons[i] = status == EXPORT_USED ? NULL : EXPORT_STATUS_NAMES[status];
     }
     free(placements);
+    return ok;
+}
+
+bool binding_fingerprint(const Source *source, const char *episode_id, uint64_t *fingerprint,
+                         Error *error)
+{
+    C_LOCALE_SCOPE;
+    LoadedEpisode loaded = {0};
+    bool ok = source_read(source, episode_id, &loaded) ||
+              loaded_episode_is_valid(&loaded, ERROR_FAILED, error);
+    *fingerprint = ok ? export_plan_fingerprint(&loaded.episode, &(Sha256Text){0}) : 0;
+    loaded_episode_free(&loaded);
     return ok;
 }
 

@@ -27,8 +27,7 @@ typedef struct PlanWorker {
 } PlanWorker;
 
 // The digest leaves out the images, which an export depends on too.
-// It is 0 for an episode that cannot be read, which its check then finds.
-static uint64_t fingerprint(const Episode *episode, Sha256Text *digest)
+uint64_t export_plan_fingerprint(const Episode *episode, Sha256Text *digest)
 {
     uint64_t images;
     Error ignored;
@@ -115,7 +114,7 @@ static bool scan_episode(void *context, void *own, size_t index, Error *error)
     source_read(source, entry->name, loaded);
     Sha256Text digest = {0};
     if (loaded->was_read && !scan->plan->options.is_dry_run)
-        entry->fingerprint = fingerprint(&loaded->episode, &digest);
+        entry->fingerprint = export_plan_fingerprint(&loaded->episode, &digest);
     worker->identity = loaded->source->kind == SOURCE_FOLDERS ? loaded->manifest_sha256 : digest;
 
     const EpisodeRow *row = &loaded->episode.row;
@@ -393,7 +392,7 @@ bool export_plan_read_again(const ExportPlan *plan, const PlanEntry *entry, Load
 {
     if (source_read(plan->source, entry->name, loaded) && loaded->findings.errors == 0) {
         Sha256Text digest;
-        if (fingerprint(&loaded->episode, &digest) == entry->fingerprint)
+        if (export_plan_fingerprint(&loaded->episode, &digest) == entry->fingerprint)
             return true;
     }
     return error_failed(error, "%s was changed or deleted during the export. Run it again",

@@ -67,6 +67,10 @@ bool export_plan_scan(ExportPlan *plan, const Source *source, const TrainingOpti
                       ImageCheck image_check, Error *error);
 void export_plan_free(ExportPlan *plan);
 
+// A hash of all that an export takes from the episode. Also gives its episode_digest. It is 0 for
+// an episode whose rows cannot be read, which its check then finds.
+uint64_t export_plan_fingerprint(const Episode *episode, Sha256Text *digest);
+
 // Finds the camera of the used episodes, or of those that have stored images. Fails if they differ.
 // It is zero if there are none.
 bool export_plan_find_camera(const ExportPlan *plan, bool stored_images_only, CameraDef *camera,

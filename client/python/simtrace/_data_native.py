@@ -65,6 +65,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
         *(c_bool, c_void_p, c_int, c_int, c_int64, POINTER(c_char_p)),
         *(c_size_t, c_void_p, POINTER(c_char_p), _ERROR),
     ),
+    "fingerprint": (c_bool, c_void_p, c_char_p, POINTER(ctypes.c_uint64), _ERROR),
     "check_output_path": (c_bool, c_char_p, _ERROR),
     "training_spans": (
         *(c_bool, c_void_p, POINTER(TrainingFilter), POINTER(c_char_p)),

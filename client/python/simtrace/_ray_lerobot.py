@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simtrace._collect_task import check_is_shared
 from simtrace._lerobot import LeRobotPlan, plan_lerobot
+from simtrace._native import SimTraceError
 from simtrace._new_folder import check_is_free, flush, new_folder
 from simtrace._programs import program
 from simtrace._ray_tasks import Cluster, default_parts
@@ -33,18 +34,29 @@ _PLAN_FILE, _TOTALS_FILE = "plan.pickle", "totals.pickle"
 class _Parts(NamedTuple):
     plan: LeRobotPlan
     groups: "list[list[Group]]"  # of each part
+    fingerprints: list[int]  # of each episode of the plan's selection
     digest: str
 
 
-def _digest(plan: LeRobotPlan, parts: int) -> str:
+def _digest(plan: LeRobotPlan, fingerprints: Sequence[int], parts: int) -> str:
     """Of all that decides the parts' files."""
     episodes, steps = plan.data._selection.episodes, plan.data._steps
     version = subprocess.run([program("simtrace"), "--version"], capture_output=True, check=True)
     digest = hashlib.sha256(repr((version.stdout, plan.data._view, plan.videos, parts)).encode())
-    digest.update(" ".join(episodes["episode_id"]).encode())
+    digest.update(repr((list(episodes["episode_id"]), fingerprints)).encode())
     for column in (episodes["render_version"], *steps):
         digest.update(column.tobytes())
     return digest.hexdigest()
+
+
+def _check_is_unchanged(parts: _Parts, part: int) -> None:
+    """Otherwise the part would be kept under the digest of rows that it does not have."""
+    selection, steps = parts.plan.data._selection, parts.plan.data._steps
+    runs = (episode.run for group in parts.groups[part] for episode in group.episodes)
+    for number in sorted({steps.episodes[run] for run in runs}):
+        episode_id = selection.episodes["episode_id"][number]
+        if selection.source.fingerprint(episode_id) != parts.fingerprints[number]:
+            raise SimTraceError(f"{episode_id} was changed during the export. Run it again")
 
 
 def _link_or_copy(source: str, destination: str) -> None:
@@ -82,8 +94,10 @@ class LeRobotExport:
         count = min(wanted, len(groups))
         ends = (len(groups) * part // count for part in range(count + 1))
         runs = [groups[first:end] for first, end in itertools.pairwise(ends)]
+        fingerprints = list(map(plan.data._selection.source.fingerprint, plan.data.episode_ids))
+        parts = _Parts(plan, runs, fingerprints, _digest(plan, fingerprints, wanted))
         draft = self.token / uuid.uuid4().hex
-        draft.write_bytes(pickle.dumps(_Parts(plan, runs, _digest(plan, wanted))))
+        draft.write_bytes(pickle.dumps(parts))
         draft.replace(self.token / _PLAN_FILE)
         return count
 
@@ -101,6 +115,7 @@ class LeRobotExport:
         (draft := self.token / uuid.uuid4().hex).mkdir()
         try:
             totals = parts.plan.writer(draft).write_part(parts.groups[part], first_index, tasks)
+            _check_is_unchanged(parts, part)
             (draft / _TOTALS_FILE).write_bytes(pickle.dumps(totals))
             for path in [*draft.rglob("*"), draft]:
                 flush(path)

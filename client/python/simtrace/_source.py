@@ -36,6 +36,12 @@ class Source:
     def __reduce__(self) -> tuple[type["Source"], tuple[list[str]]]:
         return Source, (self.paths,)
 
+    def fingerprint(self, episode_id: str) -> int:
+        """A hash of the episode's rows and images, for which it reads all the rows."""
+        found = ctypes.c_uint64()
+        call("fingerprint", self.handle, episode_id.encode(), found)
+        return found.value
+
     def close_connections(self) -> None:
         """The next read opens what it needs."""
         call("source_rest", self.handle)

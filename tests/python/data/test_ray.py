@@ -19,6 +19,7 @@ from button_world import AIM, recorded_masks, write_button_world
 from harness import ROOT, is_running, query, scalar, simtrace_json, tamper, wait_for
 from harness import simtrace as command
 from ray_cluster import local_cluster
+from simtrace._ray_lerobot import LeRobotExport
 
 HASHES = """SELECT seed, course_hash, sim_frame, state_hash, pixel_hash
             FROM episodes JOIN frames USING (episode_id)
@@ -421,3 +422,42 @@ def test_lerobot_has_the_rows_of_one_machine_and_a_repeat_keeps_its_parts(cluste
     shared, own = (json.loads((root / "meta/stats.json").read_text()) for root in (out, alone))
     for name, values in own["observation.state"].items():
         np.testing.assert_allclose(shared["observation.state"][name], values, atol=1e-9)
+
+
+def change_rewards(store, seed):
+    key = "(SELECT episode_key FROM episodes WHERE seed = ?)"
+    tamper(store, f"UPDATE frame_rows SET reward = 0.25 WHERE episode_key = {key}", seed)
+    tamper(store, "UPDATE episodes SET total_reward = 0.25 * frame_count WHERE seed = ?", seed)
+
+
+def test_lerobot_writes_its_parts_again_if_the_rows_have_changed(cluster, store, tmp_path):
+    world = write_world(tmp_path / "camp")
+    command("collect", store, "--scenario", world, "--episodes", 2, "--no-capture")
+    out = tmp_path / "out"
+    export = partial(simtrace.ray.export, store, out, "lerobot", parts=2, sensors=(), every=1)
+    (obstacle := tmp_path / ".out.simtrace-partial").touch()
+    with pytest.raises(FileExistsError):
+        export()
+    obstacle.unlink()
+
+    change_rewards(store, seed=0)
+    change_rewards(store, seed=1)
+    export()
+    rows = pandas.concat(map(pandas.read_parquet, out.glob("data/*/*.parquet")))
+    assert set(rows["next.reward"]) == {0.25}
+
+
+def test_lerobot_keeps_no_part_whose_rows_changed_after_the_plan(store, tmp_path):
+    world = write_world(tmp_path / "camp")
+    command("collect", store, "--scenario", world, "--episodes", 2, "--no-capture")
+    (token := tmp_path / "token").mkdir()
+    export = LeRobotExport([str(store)], tmp_path / "out", {"sensors": (), "every": 1}, token)
+    assert export.plan(2) == 2
+    tasks = export.find_instructions(0)[1]
+    change_rewards(
+        store, scalar(store, "SELECT seed FROM episodes ORDER BY episode_id DESC LIMIT 1")
+    )
+    export.write_part(tasks, 0)
+    with pytest.raises(simtrace.SimTraceError, match="was changed during the export"):
+        export.write_part(tasks, 1)
+    assert len(list(tmp_path.glob(".out.simtrace-parts/*"))) == 1

@@ -630,6 +630,21 @@ def test_what_a_browser_or_a_link_lacks_is_explained(player, web):
             player.wait("$('menu-title').innerText === 'Range' && $('worlds').offsetWidth")
 
 
+@pytest.mark.parametrize("keys", ["match=yard&scenario=mazes", "match=yard&fov=180"])
+def test_a_reload_stays_in_the_world_that_was_chosen_instead_of_the_links(player, web, keys):
+    gateway = web("--no-capture")
+    player.open(f"{gateway.url}#{keys}&name=left+desk")
+    player.wait_for_phase("left", "bad_link")
+    player.press("no")
+    player.wait("$('menu-title').innerText === 'Range' && $('worlds').offsetWidth")
+    player.choose("world", "maze")
+    player.wait("$('menu-title').innerText === 'Maze'")
+    assert player.session.current_url == f"{gateway.url}#name=left+desk"
+    player.session.refresh()
+    player.wait("$('menu-title').innerText === 'Maze' && $('worlds').offsetWidth")
+    assert not player.text("menu-others")
+
+
 def data_url(kind, path):
     return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
 

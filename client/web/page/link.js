@@ -55,5 +55,10 @@ export function readLink() {
     },
     // A study has no use for keys, and one that was appended with & may name the person.
     hideKeys: () => history.replaceState(history.state, "", location.pathname + location.search),
+    // The address may now be bare, but a reload must not take it for a study's link that was cut.
+    forgetWorld(name) {
+      const fragment = options.has("name") ? `#${new URLSearchParams({ name })}` : "";
+      history.replaceState({ ...history.state, isOutsideStudy: true }, "", location.pathname + location.search + fragment);
+    },
   };
 }

@@ -34,6 +34,7 @@ const imports = {
   page_unread_link_key: (...buffer) => program.writeText(link.takeUnreadKey(), ...buffer),
   page_appended_to_link: (...buffer) => program.writeText(link.appended, ...buffer),
   page_hide_link_keys: link.hideKeys,
+  page_forget_link_world: (name) => link.forgetWorld(text(name)),
   page_show_completion_url: (url) => showCompletionUrl(text(url)),
   page_key_code: (...buffer) => program.writeText(input.keyCode, ...buffer),
   page_chosen_world: (...buffer) => program.writeText(element("world").value, ...buffer),

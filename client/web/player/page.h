@@ -34,6 +34,8 @@ void FROM_PAGE(page_show_text)(const char *phase, const char *title, const char 
 void FROM_PAGE(page_show_completion_url)(const char *url);
 // Takes what is left of the link's keys out of the address bar.
 void FROM_PAGE(page_hide_link_keys)(void);
+// Leaves the link only its invite and, if it has one, its name, which becomes this one.
+void FROM_PAGE(page_forget_link_world)(const char *name);
 
 typedef enum PageGameFlag {
     PAGE_GAME_HAS_WORLD = 1,

@@ -240,7 +240,10 @@ void player_answer(bool is_yes)
     }
     close_session();
     if (!is_yes) {
+        const GamePlan *plan = &player.options.plan;
         link_options_forget_world(&player.options);
+        page_forget_link_world(player.options.hello.client_name);
+        page_keep_progress(plan->join.seed, plan->played, plan->saved, "");
         player.offers_worlds = true;
     }
     open_session();

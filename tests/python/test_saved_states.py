@@ -180,6 +180,35 @@ def test_the_server_evicts_the_oldest_states_and_frees_those_that_are_dropped(bu
         assert walk(env, 5) == future
 
 
+def test_dropping_a_state_runs_no_python_code_in_which_ctrl_c_would_be_lost():
+    with simtrace.SimTraceEnv(sensors=()) as env:
+        env.reset(seed=1)
+        states, events = [env.clone_state()], []
+        sys.setprofile(lambda frame, event, argument: events.append(event))
+        states.clear()
+        sys.setprofile(None)
+    assert "c_call" in events and "call" not in events
+
+
+def test_each_dropped_state_is_freed_once_whether_its_environment_is_open_or_closed(monkeypatch):
+    library, freed = simtrace._abi.functions(), []
+    free = library.clone_free
+    monkeypatch.setattr(library, "clone_free", lambda *both: (freed.append(both), free(*both)))
+    with simtrace.SimTraceEnv(sensors=()) as env:
+        env.reset(seed=1)
+        states = [env.clone_state() for _ in range(4)]
+        states.pop()
+        states.append(env.clone_state())
+        assert len(freed) == 1
+        states.pop()
+        env.step(FORWARD)
+        assert len(freed) == 2
+        states.pop()
+    assert len(freed) == 3
+    states.clear()
+    assert [batch is None for _, batch in freed] == [False, False, True, True, True]
+
+
 def test_a_state_keeps_its_scripts_through_a_hot_reload_and_a_failure(busy, replays):
     with simtrace.SimTraceEnv(scenario=busy, sensors=(), frame_skip=2) as env:
         env.reset(seed=1)

@@ -128,6 +128,8 @@ class _Resources:
                     self.daemon.close()
                 elif self.daemon:
                     self.daemon.detach()
+                if self.clone_owner:
+                    self.clone_owner.outlive_batch()
 
 
 class Batch:
@@ -417,6 +419,8 @@ class Batch:
             self._raise_if_script_failed()
         with self._resources.lock:
             self._handle()
+            if (clone_owner := self._resources.clone_owner) and clone_owner.dropped:
+                clone_owner.free_dropped()
             if self._was_interrupted:
                 self._finish_interrupted_step()
             self._step.has_results = False

@@ -41,6 +41,7 @@ class StateSaver:
         batch = self._batch
         with self._owner.lock:
             batch._require_present_state()
+            self._owner.free_dropped()
             self._settle()
             states = []
             for first, start_frame in zip(self._firsts, start_frames, strict=True):

@@ -3,6 +3,7 @@
 import copy
 import os
 import threading
+import weakref
 from collections.abc import Mapping
 from ctypes import c_size_t, string_at
 from typing import Any
@@ -13,22 +14,45 @@ from simtrace import _abi
 
 
 class CloneOwner:
-    """Frees the clones of one batch. `lock` is the batch's, and `handle` is None once it closes."""
+    """Frees the clones of one batch. `lock` is the batch's, and `handle` is None once it closes.
+
+    Python discards a KeyboardInterrupt that is raised in a finalizer. So while the batch is open,
+    collecting a clone runs no Python code: it only joins `dropped`, for the next step or clone.
+    """
 
     def __init__(self, lock: threading.RLock, handle: int | None) -> None:
         self.lock = lock
         self.handle = handle
+        self.dropped: list[weakref.ref[Clone]] = []
+        self._clone_handles: dict[weakref.ref[Clone], int] = {}
         self._pid = os.getpid()
-        self._dropped: list[int] = []
         self._free = _abi.functions().clone_free
 
-    def drop(self, clone: int) -> None:
+    def track(self, clone: "Clone") -> None:
+        self._clone_handles[weakref.ref(clone, self.dropped.append)] = clone.handle
+
+    def free_dropped(self) -> None:
+        """The caller holds the lock."""
+        while self.dropped:
+            # After the batch has closed, one may be listed twice.
+            if clone := self._clone_handles.pop(self.dropped.pop(), None):
+                self._free(clone, self.handle)
+
+    def outlive_batch(self) -> None:
+        """The caller holds the lock. No step will follow, so each clone left gets a finalizer."""
+        for reference in list(self._clone_handles):
+            if clone := reference():
+                weakref.finalize(clone, self._drop_after_close, reference).atexit = False
+            else:
+                self.dropped.append(reference)
+        self.free_dropped()
+
+    def _drop_after_close(self, reference: "weakref.ref[Clone]") -> None:
         """The collector may call this on any thread, so it never waits for the lock."""
-        self._dropped.append(clone)
+        self.dropped.append(reference)
         if os.getpid() == self._pid and self.lock.acquire(blocking=False):
             try:
-                while self._dropped:
-                    self._free(self._dropped.pop(), self.handle)
+                self.free_dropped()
             finally:
                 self.lock.release()
 
@@ -40,9 +64,7 @@ class Clone:
         self.owner = owner
         self.handle = handle
         self._count = count
-
-    def __del__(self) -> None:
-        self.owner.drop(self.handle)
+        owner.track(self)
 
     def histories(self) -> list[bytes]:
         history, size = _abi.functions().clone_history, c_size_t()

@@ -112,7 +112,7 @@ bool withdrawal_scrub(sqlite3 *database, Error *error)
     sqlite3_busy_timeout(database, STORE_BUSY_TIMEOUT_MS);
     if (!is_rewritten)
         return error_failed(error,
-                            "the database could not be written anew, which needs free space of "
+                            "the database could not be rewritten, which needs free space of "
                             "twice its size on the store's disk: %s",
                             error->message);
     return result == SQLITE_OK ||

@@ -34,12 +34,11 @@ static void finish(WithdrawJob *task, Error *error)
 {
     const Withdrawal *withdrawal = &task->withdrawal;
     if (error->kind == ERROR_NONE && !task->may_scrub) {
-        error_set(
-            error, ERROR_FAILED,
-            "the episodes of %s are deleted, but their bytes stay in " STORE_DATABASE
-            " until it is written anew. It is so large that this could cost running episodes, "
-            "so withdraw them again when nobody is playing",
-            withdrawal->participant);
+        error_set(error, ERROR_FAILED,
+                  "the episodes of %s are deleted, but their bytes stay in " STORE_DATABASE
+                  " until it is rewritten. It is so large that this could cost running episodes, "
+                  "so withdraw them again when nobody is playing",
+                  withdrawal->participant);
         request_fail(task->request, error);
     } else if (error->kind == ERROR_NONE) {
         request_reply(task->request,

@@ -25,6 +25,7 @@ def status_of(desktop, tmp_path):
         "PATH": f"{SIMTRACE.parent}:{Path(sys.executable).parent}:{os.environ['PATH']}:/sbin",
         "PYTHONPATH": f"{ROOT}/client/python:{ROOT}/tests/e2e",
         "HF_HUB_OFFLINE": "1",
+        "OMP_NUM_THREADS": "1",
         "MINARI_DATASETS_PATH": str(tmp_path / "minari"),
     }
 

@@ -46,7 +46,7 @@ bool cli_backup(Command *call, Error *error)
     const Option own[] = {
         {"--reuse", "DIR", "share unchanged images with this earlier backup, by hard links",
          .text = &plan.reuse},
-        {"--full", NULL, "read, check and copy every image anew", .flag = &plan.is_full},
+        {"--full", NULL, "read, check and copy every image again", .flag = &plan.is_full},
         {0},
     };
     if (!command_parse(call, &USAGE, OPTION_TABLES(own), error))
@@ -63,7 +63,7 @@ bool cli_backup(Command *call, Error *error)
     if (repaired > 0)
         log_warning("the images of %" PRId64
                     " frame%s are whole in the backup, but not in the store. Unless they were "
-                    "being deleted or drawn anew, see: simtrace validate %s",
+                    "being deleted or recaptured, see: simtrace validate %s",
                     repaired, text_plural(repaired), plan.store);
     return unsound == 0 || error_failed(error,
                                         "the backup is written, but the images of %" PRId64

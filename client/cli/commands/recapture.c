@@ -66,7 +66,7 @@ bool cli_recapture(Command *call, Error *error)
         {"--size", "WxH", "the new image size", .text = &size},
         {"--capture-every", "N", "the new number of frames from one image to the next",
          .integer = &every, .min = 1, .max = CAPTURE_EVERY_MAX},
-        {"--redraw", NULL, "draw all images of another render_version anew, with the newest",
+        {"--redraw", NULL, "render all images of another render_version with the newest",
          .flag = &options.redraw},
         {0},
     };

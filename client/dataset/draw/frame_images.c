@@ -120,7 +120,7 @@ static bool check_foreign_images(const ImageRequest *request, Error *error)
     if (must_draw(request) || !has_recorded_size(request) ||
         request->settings.every % recorded.every != 0)
         return error_input(error,
-                           "%s cannot be drawn anew, because another engine recorded it. It has "
+                           "%s cannot be drawn again, because another engine recorded it. It has "
                            "only its own RGB and depth, at %dx%d every %d frame%s",
                            row->episode_id, recorded.width, recorded.height, recorded.every,
                            text_plural(recorded.every));

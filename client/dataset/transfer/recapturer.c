@@ -51,7 +51,7 @@ static bool refuse_to_mix(const RecaptureWorker *worker, Error *error)
     return error_failed(
         error,
         "its images have render_version %d, and this program knows 1 to %d. To draw "
-        "them all anew, run: simtrace recapture %s %s --redraw",
+        "them all again, run: simtrace recapture %s %s --redraw",
         worker->loaded.episode.row.spec.render_version, RENDER_VERSION,
         worker->recapturer->source.path, worker->loaded.name);
 }

@@ -39,7 +39,7 @@ def _format(entry: IndexEntry) -> bytes:
 
 
 def read_entries(folder: Path) -> Iterator[IndexEntry]:
-    """Oldest first. It passes over a line that a crash or a full disk has cut short."""
+    """Oldest first. It skips a line that a crash or a full disk has cut short."""
     with suppress(FileNotFoundError), (folder / INDEX_FILE).open("rb") as index:
         for line in index:
             with suppress(ValueError, KeyError, TypeError):

@@ -11,7 +11,7 @@ function judge({ validity, replays }) {
   const seeValidity = html("a", { href: "#validity" }, "See the findings.");
   if (errors > 0) {
     const where = invalid_episodes > 0 ? `${number(invalid_episodes)} of ${counted(episodes, "episode")}` : "the source itself";
-    return ["bad", `${counted(errors, "error")} in ${where}`, ["Mend or leave out what is invalid before you train on this data. ", seeValidity]];
+    return ["bad", `${counted(errors, "error")} in ${where}`, ["Repair or leave out what is invalid before you train on this data. ", seeValidity]];
   }
   if (episodes === 0) return ["warning", "No episodes", "The source has no episode that has ended, or none that meets the condition."];
   const valid = episodes === 1 ? "The episode is valid" : `All ${number(episodes)} episodes are valid`;

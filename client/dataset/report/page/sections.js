@@ -18,7 +18,7 @@ function findingItem({ severity, rule, episode_id, file, line, frame, message, m
   return html("li", { class: severity },
     html("p", {}, html("span", { class: "toned" }, rule), ` ${message}`, more > 0 && ` (and ${number(more)} more)`),
     note(code(place.filter(Boolean).join(" · "))),
-    Boolean(mend) && html("p", {}, "Mend it with ", code(mend)));
+    Boolean(mend) && html("p", {}, "Repair it with ", code(mend)));
 }
 
 function validitySection({ validity, source }) {
@@ -127,7 +127,7 @@ function matchesSection({ matches }, { match_maps }) {
 
 function branchesSection({ branches }) {
   return [
-    note("A branch copies its parent up to a frame, and is played anew from there. The other figures count its copied frames, and training exports do not."),
+    note("A branch copies its parent up to a frame, and continues with new actions. The other figures count its copied frames, and training exports do not."),
     figures({ Branches: number(branches.episodes), "Copied frames": number(branches.copied_frames), "Own frames": number(branches.own_frames) }),
   ];
 }

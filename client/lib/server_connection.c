@@ -4,7 +4,8 @@
 #include "common/base/text.h"
 
 #define RETRY_DELAY_NS (100 * NS_PER_MS)
-// A closed port means that the daemon has gone, and its seats with it, unless it is a brief glitch.
+// A port that stays closed for this many attempts has no daemon. A shorter spell may be a glitch,
+// or a daemon that is still starting.
 #define REFUSALS_MAX 10
 #define WAIT_MAX_MS 1000
 
@@ -140,8 +141,8 @@ void server_connection_give_up(ServerConnection *link)
 static void connect_if_due(ServerConnection *link, int64_t now_ns)
 {
     Transport *transport = link->transport;
-    bool is_closed = link->was_up ? link->refusals >= REFUSALS_MAX && transport->can_trust_refusals
-                                  : link->refusals > 0;
+    bool is_closed =
+        link->refusals >= REFUSALS_MAX && (!link->was_up || transport->can_trust_refusals);
     if (is_closed || now_ns >= link->give_up_ns) {
         server_connection_give_up(link);
     } else if (now_ns >= link->reconnect_ns) {
@@ -204,7 +205,7 @@ bool server_connection_wait_for_welcome(ServerConnection *link)
 {
     for (server_connection_service(link); link->state == SERVER_CONNECTION_CONNECTING;
          server_connection_service(link))
-        server_connection_wait(link, link->refusals ? 0 : link->give_up_ns);
+        server_connection_wait(link, link->give_up_ns);
     return link->state == SERVER_CONNECTION_UP;
 }
 

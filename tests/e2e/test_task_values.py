@@ -174,6 +174,7 @@ def test_the_manuals_task_is_solved_by_the_expert(store, tmp_path):
     example = section.split("```lua\n")[1].split("```")[0]
     flags = ("--scenario", write_task_world(tmp_path, example), "--episodes", 3, "--no-capture")
     assert simtrace_json("collect", store, *flags, "--bot", "expert")["goals"] == 3
+    assert scalar(store, "SELECT min(total_reward) FROM episodes") == 10
 
 
 def test_a_participant_gets_no_objective_and_a_success_needs_no_retry(store, start_daemon, world):

@@ -7,8 +7,8 @@ static const Usage USAGE = {
     "simtrace sql",
     "STORE \"QUERY\"",
     "Runs one read-only SQL statement, also while the store is being recorded. The main tables\n"
-    "are episodes, frames, events, observations and captures. `SELECT name FROM sqlite_schema` "
-    "lists them all.",
+    "are episodes, frames, events, instructions, observations, captures and actor_frames.\n"
+    "`SELECT name FROM sqlite_schema` lists them all.",
     "simtrace sql runs \"SELECT end_reason, count(*) FROM episodes GROUP BY 1\"",
     2,
     2,

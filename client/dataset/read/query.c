@@ -33,7 +33,8 @@ static bool explain_mistake(sqlite3 *database, Error *error)
 {
     const char *message = sqlite3_errmsg(database), *hint = "";
     if (strstr(message, "no such table"))
-        hint = ". There are episodes, frames, events, captures and actor_frames";
+        hint = ". There are episodes, frames, events, instructions, observations, captures and "
+               "actor_frames";
     if (strstr(message, "no such column"))
         hint = ". Text goes in 'single quotes', and the bot's noise is settings ->> 'noise'";
     return error_input(error, "SQL: %s%s", message, hint);
